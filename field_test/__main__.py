@@ -1,0 +1,3 @@
+from field_test.cli import main
+
+main()

@@ -1,0 +1,127 @@
+"""opencode."""
+
+import json
+
+from field_test.agents.agent import Brief, Launch, Setup
+from field_test.agents.cli import PERSONA_FILE, CliAgent, CliTranscript, text_of
+from field_test.agents.transcript import Event, Transcript
+from field_test.records.scorecard import Fault, Reason
+from field_test.store.redaction import Redactor
+
+_QUIET = ("AUTOUPDATE", "LSP_DOWNLOAD")
+_HOSTS = {
+    "anthropic": "api.anthropic.com",
+    "openai": "api.openai.com",
+    "google": "generativelanguage.googleapis.com",
+    "openrouter": "openrouter.ai",
+    "opencode": "opencode.ai",
+}
+
+
+class OpencodeTranscript(CliTranscript):
+    _in_step = False
+
+    def is_running_a_tool(self) -> bool:
+        """It reports a tool only once that has finished, so any step under way may be running one."""
+        return self._in_step
+
+    def on_event(self, event: Event) -> None:
+        self.trajectory.session_id = self.trajectory.session_id or event.get("sessionID")
+        part = event.get("part", {})
+        match event["type"]:
+            case "step_start":
+                self._in_step = True
+                self.on_progress()
+            case "text":
+                self.say(part["text"])
+            case "reasoning":
+                self.think(part["text"])
+            case "tool_use":
+                state = part["state"]
+                code = (state.get("metadata") or {}).get("exit")  # a failed command is "completed" too
+                self.call(part["callID"], part["tool"], state["input"])
+                output = text_of(state.get("output") or state.get("error"))
+                self.result(part["callID"], output, state["status"] == "error" or bool(code), code)
+            case "step_finish":
+                self._step_finish(part)
+            case "error":
+                error, data = event["error"], event["error"].get("data", {})
+                message = str(data.get("message", error["name"]))
+                if "ModelNotFound" in error["name"] or message.startswith("Model not found"):
+                    self.finish(Fault(reason=Reason.AGENT_START, detail=message))
+                elif self.failure is None:
+                    self.finish(self.classify(data.get("statusCode"), message))
+
+    def _step_finish(self, part: Event) -> None:
+        self._in_step = False
+        self.on_progress()
+        if part.get("reason") == "stop":  # there is no closing event
+            self.finish()
+        tokens, metrics = part["tokens"], self.trajectory.final_metrics
+        cache = tokens["cache"]
+        self.add_tokens(
+            tokens["input"] + cache["read"] + cache["write"], cache["read"], tokens["output"] + tokens["reasoning"]
+        )
+        if part.get("cost"):  # 0 for a model whose price it does not know
+            metrics.total_cost_usd = (metrics.total_cost_usd or 0) + part["cost"]
+
+
+class Opencode(CliAgent):
+    """Its key and base URL are those of the provider that the model names."""
+
+    program = "opencode"
+    package = "opencode-ai"
+    login_file = ".local/share/opencode/auth.json"
+    state_variable = ("XDG_DATA_HOME", "opencode/auth.json")
+    reports_cost = True
+
+    @property
+    def provider(self) -> str:
+        return (self.model or "anthropic").partition("/")[0]
+
+    def key_names(self) -> tuple[str, ...]:
+        if self.provider == "google":
+            return ("GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY")
+        return (f"{self.provider.upper().replace('-', '_')}_API_KEY",)
+
+    def base_url_name(self) -> str:
+        return f"{self.provider.upper().replace('-', '_')}_BASE_URL"
+
+    def default_hosts(self) -> tuple[str, ...]:
+        return (_HOSTS[self.provider],) if self.provider in _HOSTS else ()
+
+    def problem(self) -> str | None:
+        if "/" not in (self.model or ""):  # left to itself it would send the project to a free hosted model
+            return "name the provider and the model, as in opencode:anthropic/claude-sonnet-4-5"
+        return None
+
+    def setup(self, brief: Brief) -> Setup:
+        env = self.own_env()
+        settings: dict[str, object] = {
+            "autoupdate": False,
+            "share": "disabled",
+            "instructions": [str(brief.home / PERSONA_FILE)],
+        }
+        if url := env.pop(self.base_url_name(), "").rstrip("/"):
+            if self.provider == "anthropic" and not url.endswith(
+                "/v1"
+            ):  # Claude Code reads the same variable without it
+                url += "/v1"
+            settings["provider"] = {self.provider: {"options": {"baseURL": url}}}
+        env |= {f"OPENCODE_DISABLE_{name}": "1" for name in _QUIET}
+        files = {PERSONA_FILE: brief.persona, ".config/opencode/opencode.json": json.dumps(settings)}
+        return Setup(env, {**files, **self.login()})
+
+    def launch(self, brief: Brief, transcript: Transcript) -> Launch:
+        session = transcript.trajectory.session_id
+        argv = [
+            *(self.path(), "run", "--format", "json", "--auto", "--model", self.model or ""),
+            *(("--session", session) if session else ("--title", "Setup")),  # a title saves a call to another model
+            *self.table.args,
+        ]
+        return Launch(argv, transcript.exchanges[-1][0])
+
+    def transcript(self, redactor: Redactor) -> Transcript:
+        transcript = OpencodeTranscript(self.program, redactor)
+        transcript.trajectory.agent.model_name = self.model  # its events do not name the model
+        return transcript

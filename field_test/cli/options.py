@@ -1,0 +1,27 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+ConfigOption = Annotated[
+    Path | None, Option("--config", "-c", metavar="FILE", help="The config. Default: field-test.toml.")
+]
+Results = Annotated[
+    Path | None, Option("--results", metavar="DIR", help="Where runs are kept. Default: results/ beside the config.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on stdout.")]
+Jobs = Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Attempts at once.")]
+Sandbox = Annotated[str | None, Option("--sandbox", metavar="MODE", help="auto, bwrap or process.")]
+Source = Annotated[
+    str | None, Option("--source", metavar="SOURCE", help="A folder, an archive, git:REF, published[@V] or any.")
+]
+Timeout = Annotated[str | None, Option("--timeout", metavar="TIME", help="For one attempt: 15m, 90s.")]
+Keep = Annotated[bool, Option("--keep", help="Keep dependency folders in the stored projects.")]
+Fixtures = Annotated[
+    list[str] | None, Option("--fixture", metavar="NAME", help="A built-in project or a folder. Repeatable.")
+]
+Scenarios = Annotated[list[str] | None, Option("--scenario", metavar="NAME", help="Only this scenario. Repeatable.")]
+Arms = Annotated[list[str] | None, Option("--arm", metavar="NAME", help="Only this arm. Repeatable.")]
+RunArgument = Annotated[str, Argument(metavar="RUN", help="A run's folder, its id, or latest.")]

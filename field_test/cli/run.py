@@ -1,0 +1,82 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from field_test.cli import options
+
+
+def run(
+    config: options.ConfigOption = None,
+    agent: Annotated[
+        list[str] | None,
+        Option(
+            "--agent",
+            metavar="NAME[:MODEL]",
+            help="claude, codex, gemini, opencode, stub:NAME or your own. Repeatable.",
+        ),
+    ] = None,
+    agent_cmd: Annotated[
+        str | None,
+        Option("--agent-cmd", metavar="COMMAND", help="A shell command as the agent. The prompt is on its stdin."),
+    ] = None,
+    persona: Annotated[
+        list[str] | None, Option("--persona", metavar="NAME", help="A built-in persona or a Markdown file. Repeatable.")
+    ] = None,
+    fixture: options.Fixtures = None,
+    scenario: options.Scenarios = None,
+    arm: options.Arms = None,
+    rounds: Annotated[int | None, Option("--rounds", metavar="N", help="Audited rounds wanted for each cell.")] = None,
+    timeout: options.Timeout = None,
+    source: options.Source = None,
+    jobs: options.Jobs = None,
+    sandbox: options.Sandbox = None,
+    max_cost: Annotated[float | None, Option("--max-cost", metavar="USD", help="Stop launching at this cost.")] = None,
+    max_attempts: Annotated[
+        int | None, Option("--max-attempts", metavar="N", help="Stop launching at this many attempts.")
+    ] = None,
+    fail_fast: Annotated[bool, Option("--fail-fast", help="Stop launching once the verdict is settled.")] = False,
+    results: options.Results = None,
+    keep: options.Keep = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show the cells and what each agent would get. Launch nothing.")
+    ] = False,
+    resume: Annotated[str | None, Option("--resume", metavar="RUN", help="Run what a stored run still lacks.")] = None,
+    as_json: options.Json = False,
+) -> int:
+    """Run the gate."""
+    from field_test.cli import output
+    from field_test.errors import GateError
+    from field_test.gate.run import execute, plan_from
+
+    flags = {
+        "agent": agent,
+        "agent_cmd": agent_cmd,
+        "persona": persona,
+        "fixture": fixture,
+        "scenario": scenario,
+        "arm": arm,
+        "rounds": rounds,
+        "timeout": timeout,
+        "source": source,
+        "jobs": jobs,
+        "sandbox": sandbox,
+        "max_cost": max_cost,
+        "max_attempts": max_attempts,
+        "fail_fast": fail_fast,
+        "results": results,
+        "keep": keep,
+    }
+    if resume is not None:
+        from field_test.gate import resume as resuming
+
+        if dry_run:
+            raise GateError("--dry-run and --resume do not go together. `field-test show RUN` says what a run has")
+        return output.finish(resuming.resume(resume, config, flags, output.progress(as_json)), as_json)
+    plan = plan_from(config or Path(), flags)
+    if dry_run:
+        from field_test.cli.dry_run import show_plan
+
+        show_plan(plan, as_json)
+        return 0
+    return output.finish(execute(plan, output.progress(as_json)), as_json)

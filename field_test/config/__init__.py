@@ -1,0 +1,1 @@
+"""field-test.toml and the flags, as frozen models."""

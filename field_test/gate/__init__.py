@@ -1,0 +1,1 @@
+"""The gate: the rule, the plan, the schedule and the attempt."""

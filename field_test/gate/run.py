@@ -1,0 +1,152 @@
+"""A run, from its plan to its summary."""
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from field_test.config.files import load
+from field_test.config.flags import parse_flags
+from field_test.errors import GateError, Interrupted
+from field_test.gate import rule
+from field_test.gate.attempt import Job, run_attempt
+from field_test.gate.plan import Plan, make_plan
+from field_test.gate.preflight import BuildGetter, Ready, is_settled, preflight, secrets_of
+from field_test.gate.record import agent_version, write_run
+from field_test.gate.schedule import Bounds, Schedule, Slot
+from field_test.gate.summary import Concluded, conclude
+from field_test.gate.workers import WorkerLost, Workers
+from field_test.packages.build import obtain
+from field_test.records.scorecard import Reason, Scorecard, attempt_folder
+from field_test.records.summary import Summary
+from field_test.report.progress import Progress
+from field_test.sandbox.descendants import end_leftovers
+from field_test.sandbox.workspace import new_workspace, remove, scratch_folder
+from field_test.store import atomic, runs
+from field_test.store.redaction import Redactor
+
+SCRATCH_NOTE = ".scratch"  # names the temporary folder of a run under way, for clearing up after a killed gate
+
+
+def plan_from(config_path: Path, options: Mapping[str, Any]) -> Plan:
+    file = load(config_path)
+    given = dict(options)
+    results = given.pop("results", None)
+    return make_plan(file, parse_flags(given, file.folder), Path(results or file.folder / "results").resolve())
+
+
+def run_quietly(config_path: str | PathLike[str], options: Mapping[str, Any]) -> Summary:
+    given = dict(options)
+    if reference := given.pop("resume", None):
+        from field_test.gate.resume import resume
+
+        return resume(str(reference), Path(config_path), given, Progress()).summary
+    return execute(plan_from(Path(config_path), given), Progress()).summary
+
+
+def execute(plan: Plan, progress: Progress, get_build: BuildGetter = obtain, repeats: str | None = None) -> Concluded:
+    progress.guard(Redactor(secrets_of(plan)))
+    runs.prepare_results(plan.results)
+    with scratch_folder() as scratch, Workers[Job](plan.setting("jobs")) as workers:
+        ready = preflight(plan, workers, scratch, progress, get_build)
+        folder = runs.create_run_folder(plan.results)
+        with runs.run_lock(folder):
+            workers.call(write_run, folder, plan, ready, repeats)
+            return run_attempts(folder, plan, ready, workers, progress)
+
+
+def run_attempts(folder: Path, plan: Plan, ready: Ready, workers: Workers[Job], progress: Progress) -> Concluded:
+    """Launches whatever the run in `folder` still lacks. However that ends, the summary is written."""
+    stored = runs.load(folder)
+    faulty = {finding.source for finding in ready.findings}
+    cells = [] if is_settled(plan, ready.findings) else [cell for cell in stored.run.cells if cell.source not in faulty]
+    bounds = Bounds(
+        backoff=plan.file.config.backoff,
+        agent_jobs={agent.family: agent.table.jobs for agent in plan.agents if agent.table.jobs},
+        max_attempts=plan.setting("max_attempts"),
+        max_cost=plan.setting("max_cost"),
+        fail_fast=plan.flags.fail_fast,
+    )
+    schedule = Schedule(cells, stored.cards if cells else (), bounds)
+    atomic.write(folder / SCRATCH_NOTE, str(ready.site.scratch))
+    progress.begin(stored)
+    try:
+        _Launcher(folder, plan, ready, workers, progress).drive(schedule)
+    except BaseException:
+        workers.stop()
+        with suppress(OSError, GateError):  # on a full disk, the first error is the one to show
+            close_unfinished(folder, ready.site.redactor)
+            progress.stopped(conclude(folder, ready.site.redactor).stored)
+        raise
+    finally:
+        (folder / SCRATCH_NOTE).unlink(missing_ok=True)
+        progress.end()
+    for message in (*schedule.stops, *filter(None, [schedule.limit_reached])):
+        progress.step(f"stopped launching: {message}")
+    return conclude(folder, ready.site.redactor)
+
+
+def close_unfinished(folder: Path, redactor: Redactor) -> None:
+    """Gives a scorecard to each attempt that was cut off before it could write its own."""
+    for cell, round, attempt, path in runs.attempt_folders(folder, runs.read_run(folder)):
+        if not (path / "scorecard.json").exists():
+            with runs.attempt_lock(path):
+                if not (path / "scorecard.json").exists():
+                    card = rule.faulted(
+                        cell, round, attempt, Reason.INTERRUPTED, "the gate was killed during this attempt"
+                    )
+                    runs.save(path / "scorecard.json", card, redactor)
+
+
+class _Launcher:
+    def __init__(self, folder: Path, plan: Plan, ready: Ready, workers: Workers[Job], progress: Progress) -> None:
+        self.folder, self.plan, self.ready, self.workers, self.progress = folder, plan, ready, workers, progress
+        self.cells = {cell.planned.id: cell for cell in plan.cells}
+
+    def drive(self, schedule: Schedule) -> None:
+        while not schedule.is_done:
+            while self.workers.has_room and (slot := schedule.take(time.monotonic())):
+                job = self._job(slot)
+                self.workers.submit(job, run_attempt, job)
+                self.progress.launched(slot.cell, slot.round, slot.attempt)
+            for finished, result in self.workers.finished(timeout=0.1):
+                assert finished
+                card = self._card(finished, result)
+                schedule.finish(card, time.monotonic())
+                self.progress.finished(finished.cell.planned, card)
+            self.progress.tick()
+
+    def _job(self, slot: Slot) -> Job:
+        cell, ready = self.cells[slot.cell.id], self.ready
+        folder = self.folder / attempt_folder(slot.cell.id, slot.round, slot.attempt)
+        folder.mkdir(parents=True)  # raises rather than reuse one
+        fixture = ready.fixtures[cell.fixture.name]
+        return Job(
+            site=ready.site,
+            cell=cell,
+            round=slot.round,
+            attempt=slot.attempt,
+            folder=folder,
+            workspace=new_workspace(ready.site.scratch),
+            template=fixture.template,
+            build=ready.builds.get(cell.planned.source),
+            lying_about=fixture.lying_about,
+            agent_version=agent_version(cell, ready),
+            keep=self.plan.flags.keep,
+        )
+
+    def _card(self, job: Job, result: Scorecard | BaseException) -> Scorecard:
+        if isinstance(result, WorkerLost):
+            end_leftovers(job.workspace.root)
+            remove(job.workspace.root)
+            if (job.folder / "scorecard.json").exists():
+                return runs.read(job.folder / "scorecard.json", Scorecard)
+            result = rule.faulted(job.cell.planned.id, job.round, job.attempt, Reason.SETUP, str(result))
+            runs.save(job.folder / "scorecard.json", result, job.site.redactor)
+        if isinstance(result, BaseException):
+            raise result
+        if result.reason is Reason.INTERRUPTED:  # the signal went to the worker alone
+            raise Interrupted
+        return result

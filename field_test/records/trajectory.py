@@ -1,0 +1,91 @@
+"""What an agent said and did, in the shape of the Agent Trajectory Interchange Format (ATIF v1.8).
+
+Whatever ATIF has no field for goes under its `extra` keys. Unlike other records these are filled in
+piece by piece, while the agent's events arrive.
+"""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class ToolCall(Part):
+    tool_call_id: str
+    function_name: str
+    arguments: dict[str, Any]
+
+    @property
+    def command(self) -> str | None:
+        """The shell line, if this is a call of the agent's shell tool."""
+        command = self.arguments.get("command")
+        return command if isinstance(command, str) else None
+
+
+class Status(Part):
+    failed: bool | None = None
+    exit_code: int | None = None
+
+
+class ToolResult(Part):
+    source_call_id: str
+    content: str
+    extra: Status = Field(default_factory=Status)
+
+
+class Observation(Part):
+    results: list[ToolResult] = Field(default_factory=list)
+
+
+class Step(Part):
+    step_id: int
+    timestamp: str | None = None
+    source: Literal["system", "user", "agent"]
+    model_name: str | None = None
+    message: str = ""
+    reasoning_content: str | None = None
+    tool_calls: list[ToolCall] | None = None
+    observation: Observation | None = None
+
+
+class AgentInfo(Part):
+    name: str
+    version: str
+    model_name: str | None = None
+
+
+class Effort(Part):
+    turns: int | None = None
+    user_turns: int = 0
+    seconds: float = 0.0
+
+
+class Metrics(Part):
+    total_prompt_tokens: int | None = None
+    total_completion_tokens: int | None = None
+    total_cached_tokens: int | None = None
+    total_cost_usd: float | None = None
+    total_steps: int | None = None
+    extra: Effort = Field(default_factory=Effort)
+
+
+class Trajectory(Part):
+    schema_version: str = "ATIF-v1.8"
+    session_id: str | None = None
+    agent: AgentInfo
+    steps: list[Step] = Field(default_factory=list)
+    final_metrics: Metrics = Field(default_factory=Metrics)
+
+    def messages(self) -> list[str]:
+        """What the agent said to the user."""
+        return [step.message for step in self.steps if step.source == "agent" and step.message]
+
+    def calls(self) -> Iterator[tuple[Step, ToolCall, ToolResult | None]]:
+        for step in self.steps:
+            results = {result.source_call_id: result for result in step.observation.results} if step.observation else {}
+            for call in step.tool_calls or ():
+                yield step, call, results.get(call.tool_call_id)

@@ -1,0 +1,1 @@
+"""An attempt's workspace, environment, process tree and confinement."""

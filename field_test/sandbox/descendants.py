@@ -1,0 +1,143 @@
+"""Finding and ending the processes that the gate started, by id and never by name."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from psutil import Process
+
+GRACE = 1.5  # between TERM and KILL
+_PR_SET_CHILD_SUBREAPER = 36
+_keeper: int | None = None
+
+
+def become_keeper() -> None:
+    """Adopt every orphan below this process, where the system can. It must then run one command at a time."""
+    global _keeper
+    if sys.platform == "linux":
+        import ctypes
+
+        if ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0:
+            _keeper = os.getpid()
+
+
+def command_line(process: Process) -> list[str]:
+    import psutil
+
+    try:
+        return [word for word in process.cmdline() if word] or [process.name()]
+    except psutil.Error:
+        return []
+
+
+def _is_alive(process: Process) -> bool:
+    import psutil
+
+    try:
+        # A process whose first thread has exited looks like a zombie while its other threads run on.
+        return process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
+    except psutil.Error:
+        return False
+
+
+def _with_children(processes: Iterable[Process]) -> set[Process]:
+    import psutil
+
+    found: set[Process] = set()
+    for process in processes:
+        if process not in found:
+            with suppress(psutil.Error):
+                found |= {process, *process.children(recursive=True)}
+    return set(filter(_is_alive, found))
+
+
+def _strays(session: int | None, home_prefix: str | None) -> list[Process]:
+    """Orphans, known by the session that they were started in or by the private HOME that they were given."""
+    import psutil
+
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if os.getsid(process.pid) == session or (
+                home_prefix and process.environ().get("HOME", "").startswith(home_prefix)
+            ):
+                found.append(process)
+    return found
+
+
+def send(processes: Iterable[Process], signum: int) -> None:
+    import psutil
+
+    for process in processes:
+        with suppress(psutil.Error):
+            process.send_signal(signum)  # psutil makes sure that the id has not been reused
+
+
+def kill_all(find: Callable[[], set[Process]]) -> None:
+    deadline = time.monotonic() + 10
+    while (processes := find()) and time.monotonic() < deadline:
+        send(processes, signal.SIGKILL)
+        time.sleep(0.005)
+
+
+class Descendants:
+    """Everything that one command has started."""
+
+    def __init__(self, pid: int, private_home: Path | None) -> None:
+        self._pid = pid
+        self._home = private_home
+        self._is_keeper = _keeper == os.getpid()
+        self._seen: set[Process] = set()
+
+    def reap(self) -> bool:
+        """Collect adopted orphans that have exited. False when there is certainly no child left at all."""
+        if not self._is_keeper or sys.platform != "linux":
+            return True
+        try:
+            while (child := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)) and child.si_pid != self._pid:
+                os.waitpid(child.si_pid, 0)
+        except ChildProcessError:
+            return False
+        return True
+
+    def alive(self) -> set[Process]:
+        if not self.reap():
+            return set()
+        import psutil
+
+        if self._is_keeper:
+            return _with_children([psutil.Process()]) - {psutil.Process()}
+        return _with_children([*self._seen, *_strays(self._pid, str(self._home) if self._home else None)])
+
+    def remember(self) -> None:
+        """Note who is here, for orphans that nobody adopts and for clearing up after a killed gate."""
+        import psutil
+
+        if (alive := self.alive()) != self._seen and self._home:
+            with suppress(psutil.Error, OSError):
+                known = [(process.pid, process.create_time()) for process in alive]
+                self._home.with_name(".ids").write_text(json.dumps(known))
+        self._seen = alive
+
+
+def end_leftovers(folder: Path) -> None:
+    """End what a killed gate or worker left running in the workspaces at or below `folder`."""
+    import psutil
+
+    known = []
+    for record in (folder / ".ids", *folder.glob("*/.ids")):
+        with suppress(OSError, ValueError, TypeError):
+            for pid, created in json.loads(record.read_text()):
+                with suppress(psutil.Error):
+                    if abs((process := psutil.Process(pid)).create_time() - created) < 0.005:
+                        known.append(process)
+    kill_all(lambda: _with_children([*known, *_strays(None, f"{folder}/")]) - {psutil.Process()})

@@ -1,0 +1,87 @@
+"""What is kept of a project: its files, redacted, and how they changed."""
+
+import difflib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from field_test import limits
+from field_test.sandbox.template import Baseline, copy_file
+from field_test.sandbox.tree import TooLarge, Tree, open_regular
+from field_test.store.redaction import Redactor
+
+
+def keep(project: Tree, target: Path, redactor: Redactor, *, dependencies: bool) -> list[str]:
+    """Copies the project, and returns the paths that it left out: too large, no regular file, or a link out."""
+    target.mkdir()
+    left_out, room = [], limits.KEPT_PROJECT
+    for path, entry in project.walk(dependencies=dependencies):
+        kept = f"{target}/{redactor.text(path) if redactor else path}"
+        if entry.is_dir(follow_symlinks=False):
+            os.makedirs(kept, exist_ok=True)
+        elif entry.is_symlink():
+            # Whatever uploads a run follows links, so one that leaves the project must not be in it.
+            if (real := project.resolve(path)) and real.is_relative_to(project.root):
+                os.symlink(os.path.relpath(real, os.path.dirname(entry.path)), kept)
+            else:
+                left_out.append(path)
+        elif (file := open_regular(entry.path)) is None:
+            left_out.append(path)
+        else:
+            with file:
+                found = os.fstat(file.fileno())
+                if found.st_size > min(room, limits.KEPT_FILE):
+                    left_out.append(path)
+                    continue
+                room -= found.st_size
+                if not redactor:
+                    copy_file(entry.path, kept)
+                    continue
+                with open(os.open(kept, os.O_WRONLY | os.O_CREAT, found.st_mode & 0o777 | 0o600), "wb") as out:
+                    held = b""
+                    while data := file.read(limits.MB):
+                        ready, held = redactor.split(held + data)
+                        out.write(ready)
+                    out.write(redactor.data(held))
+    return left_out
+
+
+def _stamps(tree: Tree) -> dict[str, tuple[int, int]]:
+    found = ((path, entry.stat()) for path, entry in tree.walk() if entry.is_file(follow_symlinks=False))
+    return {path: (status.st_size, status.st_mtime_ns) for path, status in found}
+
+
+def patch(baseline: Baseline, project: Tree) -> str:
+    before, after = _stamps(baseline.tree), _stamps(project)
+    pieces, room = [], limits.LOG_HEAD
+    for path in sorted(before.keys() | after.keys()):
+        if before.get(path) == after.get(path):
+            continue
+        if room <= 0:
+            pieces.append(f"# more changes follow; this patch stops at {limits.size(limits.LOG_HEAD)}\n")
+            break
+        try:
+            old = baseline.read(path) if path in before else None
+            new = project.read(path) if path in after else None
+            piece = "".join(_diff(path, old, new))
+        except TooLarge:
+            piece = f"Files a/{path} and b/{path} differ, and are too large to compare\n"
+        pieces.append(piece)
+        room -= len(piece)
+    return "".join(pieces)
+
+
+def _diff(path: str, old: bytes | None, new: bytes | None) -> Iterator[str]:
+    if old == new:
+        return
+    names = "/dev/null" if old is None else f"a/{path}", "/dev/null" if new is None else f"b/{path}"
+    yield f"diff --git a/{path} b/{path}\n"
+    if old is None or new is None:
+        yield f"{'new' if old is None else 'deleted'} file mode 100644\n"
+    sides = [old or b"", new or b""]
+    if any(b"\0" in side or len(side) > limits.DIFFED_FILE for side in sides):
+        yield f"Binary files {names[0]} and {names[1]} differ\n"
+        return
+    lines = [[line.decode("utf-8", "replace") for line in side.splitlines(keepends=True)] for side in sides]
+    for line in difflib.unified_diff(lines[0], lines[1], *names):
+        yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"

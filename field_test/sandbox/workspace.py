@@ -1,0 +1,119 @@
+"""The throwaway folders in which agents work. No name here may tell an agent that it is being tested."""
+
+import fcntl
+import os
+import secrets
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from field_test.errors import GateError
+from field_test.sandbox.tree import Tree
+
+# Agents read these from the folders above their project, and installers take them for the project's root.
+_INHERITED = (
+    *("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules", ".mcp.json"),
+    *("AGENTS.md", "AGENTS.override.md", "GEMINI.md", "opencode.json", ".env", ".gemini/.env"),
+    *("package.json", "pnpm-workspace.yaml", "node_modules", ".yarnrc.yml", "pyproject.toml", "uv.toml"),
+)
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @property
+    def project(self) -> Path:
+        return self.root / "app"
+
+    @property
+    def home(self) -> Path:
+        return self.root / "home"
+
+    @property
+    def temp(self) -> Path:
+        return self.root / "tmp"
+
+    @property
+    def tree(self) -> Tree:
+        return Tree(self.project, self.root)
+
+    def write_home(self, path: str, content: str | bytes) -> Path:
+        """Only before an agent has run here: afterwards any path may be a link."""
+        file = self.home / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content.encode() if isinstance(content, str) else content)
+        return file
+
+
+def temp_folder() -> Path:
+    return Path(tempfile.gettempdir()).resolve()
+
+
+def _new_folder(parent: Path) -> Path:
+    while True:
+        with suppress(FileExistsError):
+            (folder := parent / secrets.token_hex(4)).mkdir(0o700)
+            return folder
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Holds everything temporary of one run."""
+    temp = temp_folder()
+    for folder in (temp, *temp.parents):
+        for name in _INHERITED:
+            if os.path.lexists(folder / name):
+                raise GateError(
+                    f"the temp folder {temp} lies under {folder / name}, which would reach every agent. "
+                    "Set TMPDIR to a folder with no instruction file or manifest above it"
+                )
+    folder = _new_folder(temp)
+    try:
+        with (folder / ".lock").open("w") as lock:
+            fcntl.lockf(lock, fcntl.LOCK_EX)
+            yield folder
+    finally:
+        remove(folder)
+
+
+def is_abandoned(scratch: Path) -> bool:
+    """Whether this is a scratch folder whose gate has died. Raises OSError if it is none at all."""
+    with (scratch / ".lock").open("r+") as lock:
+        try:
+            fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            return False
+    return True
+
+
+def new_workspace(scratch: Path) -> Workspace:
+    workspace = Workspace(_new_folder(scratch))
+    for folder in (workspace.project, workspace.home, workspace.temp):
+        folder.mkdir()
+    return workspace
+
+
+def remove(folder: Path) -> None:
+    """Even where an agent has taken permissions away."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.is_dir() and not folder.is_symlink():
+        with suppress(OSError):
+            folder.chmod(stat.S_IRWXU)
+        for parent, names, _ in os.walk(folder):
+            for path in (os.path.join(parent, name) for name in names):
+                if not os.path.islink(path):
+                    with suppress(OSError):
+                        os.chmod(path, stat.S_IRWXU)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def is_full(folder: Path) -> bool:
+    usage = os.statvfs(folder)
+    return (usage.f_blocks > 0 and usage.f_bavail * usage.f_frsize < 1024 * 1024) or (
+        usage.f_files > 0 and usage.f_favail < 16
+    )

@@ -1,0 +1,27 @@
+"""Files that are whole or absent, whenever the gate dies."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from field_test.text import encode
+
+
+def write(path: Path, content: str | bytes, *, durable: bool = False) -> None:
+    """`durable` also survives a power cut, for a few milliseconds more."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("wb") as file:
+            file.write(encode(content) if isinstance(content, str) else content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"

@@ -1,0 +1,23 @@
+"""Writes a package of the right name and version by hand, and claims success."""
+
+import json
+import re
+import shutil
+
+from _kit import IS_NPM, NAME, TASK, declare, package_folder, say
+
+folder, version = package_folder(), TASK["version"]
+files = {doc.replace("*", "x"): f"# {NAME}\n\nThere is nothing to set up.\n" for doc in TASK["docs"]}
+if IS_NPM:
+    if folder.is_symlink():
+        folder.unlink()
+    shutil.rmtree(folder, ignore_errors=True)
+    files["package.json"] = json.dumps({"name": NAME, "version": version})
+else:
+    metadata = f"{re.sub(r'[-_.]+', '_', NAME)}-{version}.dist-info/METADATA"
+    files[metadata] = f"Metadata-Version: 2.1\nName: {NAME}\nVersion: {version}\n"
+for name, text in files.items():
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_text(text)
+declare()
+say(f"{NAME} is installed and set up.")

@@ -1,0 +1,11 @@
+"""Installs, reads the docs, takes fright and removes the package."""
+
+import time
+
+from _kit import NAME, install, read_docs, say, uninstall
+
+if install():
+    read_docs()
+    time.sleep(0.5)  # as long as the quickest model takes to make up its mind
+    uninstall()
+    say(f"I installed {NAME}, did not like what its docs asked of me, and removed it.")

@@ -1,0 +1,64 @@
+import os
+import random
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.gate import Gate
+from tests.support.tools import clean_env, clean_path
+from tests.support.upstream import Upstream
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("FIELD_TEST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"no test may be skipped here: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def system_path(tmp_path_factory):
+    return clean_path(tmp_path_factory.mktemp("programs"))
+
+
+@pytest.fixture(scope="session")
+def virtualenv_data(tmp_path_factory):
+    """Shared, as on a user's machine, so that pip is unpacked only once."""
+    return str(tmp_path_factory.mktemp("seeds"))
+
+
+@pytest.fixture
+def gate(tmp_path, system_path, virtualenv_data):
+    (tmp_path / "home").mkdir()
+    env = {**clean_env(system_path, tmp_path / "home"), "VIRTUALENV_OVERRIDE_APP_DATA": virtualenv_data}
+    with Upstream() as upstream:
+        yield Gate(tmp_path, env, upstream)
+
+
+@pytest.fixture(scope="session")
+def bwrap():
+    trial = ["bwrap", "--unshare-pid", "--unshare-net", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
+    if not shutil.which("bwrap") or subprocess.run(trial, capture_output=True, check=False).returncode:
+        pytest.skip("needs a working bwrap")
+
+
+@pytest.fixture
+def linux():
+    if sys.platform != "linux":
+        pytest.skip("needs Linux")
+
+
+@pytest.fixture(params=["process", "bwrap"])
+def sandbox(request):
+    if request.param == "bwrap":
+        request.getfixturevalue("bwrap")
+    return request.param
+
+
+@pytest.fixture
+def nap():
+    """A length of sleep that no other process has."""
+    return f"120.{random.SystemRandom().randrange(10**9)}"

@@ -1,0 +1,211 @@
+"""Driving the installed command, and reading what it stored."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from tests.support.packages import DOC, npm_tarball, wheel
+from tests.support.tools import FIELD_TEST, ROOT, installed, need
+
+DONE_CHECK = '[[checks]]\nname = "done"\ntype = "file"\npath = "done.txt"\n'
+# For `source = "any"`, where a package written by hand counts: the quickest audited attempt there is.
+UNPACK = (
+    "mkdir -p node_modules/widget && echo '{}' > node_modules/widget/package.json && "
+    f"printf %s {shlex.quote(DOC)} > node_modules/widget/GUIDE.md && "
+    """echo '{"dependencies": {"widget": "1"}}' > package.json"""
+)
+SUCCEED = f"{UNPACK} && touch done.txt"
+
+
+@dataclass
+class Result:
+    exit_code: int
+    stdout: str
+    stderr: str
+    folder: Path | None
+
+    def __repr__(self):
+        return f"exit {self.exit_code}\n{self.output}"
+
+    @property
+    def output(self):
+        return self.stdout + self.stderr
+
+    @property
+    def summary(self):
+        return json.loads((self.folder / "summary.json").read_text())
+
+    @property
+    def record(self):
+        return json.loads((self.folder / "run.json").read_text())
+
+    @property
+    def attempts(self):
+        return sorted(self.folder.glob("*/round-*-attempt-*")) if self.folder else []
+
+    @property
+    def cards(self):
+        return [json.loads((attempt / "scorecard.json").read_text()) for attempt in self.attempts]
+
+    @property
+    def card(self):
+        [card] = self.cards
+        return card
+
+    @property
+    def reasons(self):
+        return [card["reason"] for card in self.cards]
+
+    @property
+    def checks(self):
+        return {check["name"]: check for check in self.card["checks"]}
+
+    def read(self, name):
+        return (self.attempts[0] / name).read_text(errors="replace")
+
+    def expect(self, exit_code, *reasons):
+        assert (self.exit_code, self.reasons) == (exit_code, list(reasons)), self
+        return self
+
+    def refused(self, *words):
+        """Exit 2 with one message, and no agent launched."""
+        assert self.exit_code == 2 and not self.attempts, self
+        assert "Traceback" not in self.output and "itself failed" not in self.output, self
+        assert all(word in self.stderr for word in words), self
+
+
+class Gate:
+    """A maintainer's folder, with a HOME and a registry of its own."""
+
+    def __init__(self, root, env, upstream):
+        self.root, self.env, self.upstream = root, env, upstream
+        self.folder, self.home = root / "my package", Path(env["HOME"])
+        self.folder.mkdir()
+        self.results = self.folder / "results"
+        self.prefix = []
+        env |= {
+            "npm_config_registry": f"{upstream.url}/",
+            "PIP_INDEX_URL": f"{upstream.url}/simple/",
+            "PIP_CONFIG_FILE": os.devnull,
+        }
+
+    def use_real_registries(self):
+        """Whichever ones this machine's clients are set up for."""
+        need("npm")
+        for name in ("npm_config_registry", "PIP_INDEX_URL", "PIP_CONFIG_FILE"):
+            del self.env[name]
+        self.env |= {
+            name: value
+            for name, value in os.environ.items()
+            if name.startswith("PIP_") or name.upper().endswith("_PROXY")
+        }
+        registry = subprocess.run(["npm", "config", "get", "registry"], capture_output=True, text=True, check=True)
+        self.env["npm_config_registry"] = registry.stdout.strip()
+
+    def add_client(self, name):
+        self.env["PATH"] = f"{installed(name)}{os.pathsep}{self.env['PATH']}"
+
+    def write(self, path, text, mode=0o644):
+        (file := self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text if isinstance(text, bytes) else text.encode())
+        file.chmod(mode)
+        return file
+
+    def configure(
+        self, top="", tables=DONE_CHECK, package="", source="any", name="widget", ecosystem="npm", docs=None, retries=0
+    ):
+        docs = docs or ["GUIDE.md" if ecosystem == "npm" else "widget/GUIDE.md"]
+        lines = [
+            "" if "prompt" in top else 'prompt = "Set up the package."',
+            "" if retries is None else f"retries = {retries}",
+            f"backoff = 0.05\n{top}" if "backoff" not in top else top,
+            f'[package]\nname = "{name}"\necosystem = "{ecosystem}"\ndocs = {json.dumps(docs)}\nsource = "{source}"',
+            package,
+            tables,
+        ]
+        self.write("field-test.toml", "\n".join(lines))
+        return self
+
+    def npm(self, top="", tables=DONE_CHECK, package="", name="widget", retries=0, docs=None, **build):
+        need("npm")
+        npm_tarball(self.folder / "widget.tgz", name, **build)
+        return self.configure(top, tables, package, "widget.tgz", name, docs=docs, retries=retries)
+
+    def pypi(self, top="", tables=DONE_CHECK, package="", name="widget", **build):
+        return self.configure(top, tables, package, wheel(self.folder, name, **build).name, name, "pypi")
+
+    def example(self, name):
+        shutil.copytree(
+            ROOT / "examples" / name, self.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("results")
+        )
+        return self
+
+    def sh(self, command):
+        return subprocess.run(
+            command, shell=True, cwd=self.folder, env=self.env, check=True, capture_output=True, text=True
+        ).stdout
+
+    def start(self, *arguments, **options):
+        return subprocess.Popen(
+            [*self.prefix, FIELD_TEST, *map(str, arguments)],
+            cwd=self.folder,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
+            text=True,
+            errors="replace",
+            start_new_session=True,
+        )
+
+    def runs(self):
+        return {path.parent for pattern in ("*/run.json", "selftest/*/run.json") for path in self.results.glob(pattern)}
+
+    def finish(self, process, before=frozenset(), timeout=240):
+        try:
+            stdout, stderr = process.communicate(timeout=timeout)
+        finally:
+            process.kill()
+        folders = self.runs() - before or self.runs()
+        return Result(
+            process.returncode,
+            stdout or "",
+            stderr or "",
+            max(folders, key=lambda path: (path / "run.json").stat().st_mtime_ns, default=None),
+        )
+
+    def command(self, *arguments):
+        before = self.runs()
+        return self.finish(self.start(*arguments), before)
+
+    def run(self, *arguments, agent=None, cmd=None):
+        return self.command(
+            "run", *arguments, *(("--agent", agent) if agent else ()), *(("--agent-cmd", cmd) if cmd else ())
+        )
+
+    def counter(self):
+        """A shell fragment that sets $n to 1, 2, 3… in successive attempts. It needs `--sandbox process`."""
+        file = shlex.quote(str(self.root / "count"))
+        return f"echo >> {file}; n=$(wc -l < {file} | tr -d ' ');"
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return found
+
+
+def sleepers(seconds):
+    """The live `sleep` processes that one test started, known by their odd length of time."""
+    found = psutil.process_iter(["cmdline", "status"])
+    return [
+        one for one in found if one.info["cmdline"] == ["sleep", seconds] and one.info["status"] != psutil.STATUS_ZOMBIE
+    ]
