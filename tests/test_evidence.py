@@ -136,7 +136,7 @@ def test_no_link_is_followed_out_and_no_pipe_blocks(gate):
         card["outcome"] == "pass" for card in cards.values()
     )
     assert cards["file_link"]["not_kept"] == ["done.txt"]
-    assert not [file for file in gate.results.rglob("done.txt")] and len(list(outside.iterdir())) == 3
+    assert not list(gate.results.rglob("done.txt")) and len(list(outside.iterdir())) == 3
 
 
 def test_the_unreleased_build_beats_a_published_one_of_the_same_or_a_higher_version(gate):

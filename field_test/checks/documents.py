@@ -30,7 +30,7 @@ def _yaml(text: str) -> Any:
     Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
     booleans = {"true": True, "false": False}
     Loader.add_constructor("tag:yaml.org,2002:bool", lambda loader, node: booleans.get(node.value.lower(), node.value))
-    Loader.add_multi_constructor("", lambda loader, tag, node: node.value if isinstance(node.value, str) else None)  # type: ignore[no-untyped-call]
+    Loader.add_multi_constructor("", lambda loader, tag, node: node.value if isinstance(node.value, str) else None)
     return yaml.load(text, Loader)
 
 

@@ -1,0 +1,1 @@
+"""Detectors and scores over a trajectory. No model is involved."""
