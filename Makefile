@@ -6,7 +6,7 @@ PYTEST := $(BIN)/pytest -n auto --dist worksteal
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --loglevel=error --prefix
 
-.PHONY: demo test test-clients lint tools
+.PHONY: demo test test-clients lint tools schema power
 
 demo: .venv/.run
 	$(BIN)/field-test demo
@@ -24,6 +24,12 @@ lint: .venv/.dev
 	$(BIN)/lint-imports --no-logo
 
 tools: .tools/.installed
+
+schema: .venv/.run
+	$(BIN)/field-test schema > field_test/schema.json
+
+power: .venv/.run
+	$(BIN)/python benchmarks/power.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -85,9 +85,10 @@ def slug(name: str) -> str:
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest valid spelling, or else all of them."""
     known = sorted(choices)
-    close = difflib.get_close_matches(word.lower().replace(" ", "_"), known, n=1)
-    if close:
-        return f"Did you mean '{close[0]}'?"
+    folded = {choice.lower(): choice for choice in known}
+    same_letters = [choice for choice in folded if sorted(choice) == sorted(word.lower())]
+    if close := same_letters or difflib.get_close_matches(word.lower().replace(" ", "_"), folded, n=1):
+        return f"Did you mean '{folded[close[0]]}'?"
     return f"Choose from: {', '.join(known)}." if known else "There are none to choose from."
 
 
@@ -115,3 +116,7 @@ def fill_all(value: Any, variables: Mapping[str, str]) -> Any:
     if isinstance(value, dict):
         return {fill_all(key, variables): fill_all(item, variables) for key, item in value.items()}
     return fill(value, variables) if isinstance(value, str) else value
+
+
+def words_of(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.lower()))

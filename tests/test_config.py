@@ -98,7 +98,7 @@ def test_a_mistake_gets_one_message_with_the_file_and_the_key(gate, config, word
     ],
 )
 def test_a_bad_flag_exits_2(gate, flags, words):
-    gate.configure('agents = "stub:refusing"').run(*flags).refused(*words)
+    gate.configure('agents = "stub:refusing"', retries=None).run(*flags).refused(*words)
 
 
 def test_the_source_is_required(gate):

@@ -123,7 +123,7 @@ def test_a_wrapper_counts_as_a_sandbox(gate):
 def test_nothing_of_linux_is_needed_on_other_systems(gate):
     """The gate is told that it is on macOS, and its interpreter has the calls of Linux alone taken away."""
     program = (
-        "import os, sys, psutil, urllib.request; sys.platform = 'darwin'; sys.modules['ctypes'] = None\n"
+        "import os, sys, psutil, urllib.request, sysconfig; sysconfig.get_config_vars(); sys.platform = 'darwin'; sys.modules['ctypes'] = None\n"
         "del os.pidfd_open, os.waitid, os.O_NOATIME, os.copy_file_range\n"
         "from field_test.cli import main; main()"
     )

@@ -25,7 +25,10 @@ def counts(cards: Sequence[Scorecard]) -> Counts:
 
 
 def rate(cards: Sequence[Scorecard]) -> Rate:
-    passed, total = sum(card.outcome is Outcome.PASS for card in cards), len(cards)
+    return share(sum(card.outcome is Outcome.PASS for card in cards), len(cards))
+
+
+def share(passed: int, total: int) -> Rate:
     low, high = wilson(passed, total)
     return Rate(passed=passed, total=total, rate=passed / total if total else None, low=low, high=high)
 

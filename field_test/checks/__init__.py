@@ -8,6 +8,7 @@ from field_test.checks.file import FileCheck
 from field_test.checks.installed import BUILT_IN_NAMES
 from field_test.checks.reply import ReplyCheck
 from field_test.checks.request import RequestCheck
+from field_test.checks.trace import TraceCheck
 from field_test.checks.unchanged import UnchangedCheck
 from field_test.checks.value import ValueCheck
 from field_test.config.explain import validate
@@ -23,6 +24,7 @@ TYPES: dict[str, type[Check]] = {
     "command": CommandCheck,
     "request": RequestCheck,
     "reply": ReplyCheck,
+    "trace": TraceCheck,
 }
 
 

@@ -16,6 +16,7 @@ from field_test.config.model import CheckTable
 from field_test.config.values import Many, Regex, Text
 from field_test.records.request import ApiRequest
 from field_test.records.scorecard import CheckResult
+from field_test.records.trace import TraceRules
 from field_test.records.trajectory import Trajectory
 from field_test.sandbox.process import Captured
 from field_test.sandbox.template import Baseline
@@ -35,6 +36,7 @@ class Scene:
     said: Callable[[], Iterable[str]]
     said_is_whole: bool
     trajectory: Trajectory
+    trace_rules: TraceRules
     # Runs a shell command with a time limit and more paths to read. A timeout leaves no exit code.
     shell: Callable[[str, float, Sequence[Path]], Captured]
     redactor: Redactor
@@ -82,6 +84,7 @@ class Check(CheckTable):
     model_config = ConfigDict(extra="forbid")
 
     runs_code: ClassVar[bool] = False
+    needs_tool_calls: ClassVar[bool] = False
 
     def look(self, scene: Scene) -> Seen:
         raise NotImplementedError

@@ -1,18 +1,48 @@
 """The table of commands. A command's file imports what it needs only once it runs, so that --help is quick."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import field_test
-from field_test.cli import demo, doctor, run, selftest
+from field_test.cli import (
+    clean,
+    compare,
+    demo,
+    doctor,
+    init,
+    merge,
+    report,
+    rerun,
+    rescore,
+    run,
+    schema,
+    selftest,
+    show,
+    suggest,
+)
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+_GROUPS: dict[str, list[Any]] = {
+    "Gate a release": [init.init, selftest.selftest, run.run, rerun.rerun],
+    "Read stored runs": [show.show, report.report, compare.compare, rescore.rescore, merge.merge, clean.clean],
+    "Find what to fix": [suggest.suggest],
+    "Get set up": [demo.demo, doctor.doctor, schema.schema],
+}
+
+
+class _Grouped(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, commands in _GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{command.__name__:8}", command.__doc__ or "") for command in commands])
+
+
+app = typer.Typer(
+    cls=_Grouped, add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
 _exit_codes: list[int] = []
-
-for command in (selftest.selftest, run.run, demo.demo, doctor.doctor):
-    app.command()(command)
 
 
 def _version(wanted: bool) -> None:
@@ -35,6 +65,10 @@ def root(
 
 def dispatch() -> int:
     """A command returns its exit code. Any other way out but --help is 2: the parser's 1 would read as a verdict."""
+    commands = [command for group in _GROUPS.values() for command in group]
+    # Building every command's parser takes longer than most commands do.
+    for command in [command for command in commands if [command.__name__] == sys.argv[1:2]] or commands:
+        app.command()(command)
     try:
         typer.main.get_command(app).main(sys.argv[1:], prog_name="field-test")
     except SystemExit as leaving:

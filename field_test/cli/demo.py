@@ -26,7 +26,7 @@ def demo(
         for number, act in enumerate(acts(Path(folder), kept, sandbox), 1):
             out.line((f"{number}. {act.title}", "bold"))
             concluded = execute(act.plan, progress(steps=False))
-            print_summary(out, concluded.stored, concluded.summary)
+            print_summary(out, concluded)
             out.line()
             if concluded.summary.verdict is not act.expected:
                 surprises.append(f"{number} was {concluded.summary.verdict}, not {act.expected}")

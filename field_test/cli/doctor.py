@@ -8,7 +8,7 @@ def doctor(config: options.ConfigOption = None, as_json: options.Json = False) -
     from dataclasses import asdict
     from itertools import groupby
 
-    from field_test.cli.output import out, print_json
+    from field_test.cli.output import out, print_text
     from field_test.store import atomic
     from field_test.text import plural
     from field_test.workflows.doctor import examine
@@ -16,7 +16,7 @@ def doctor(config: options.ConfigOption = None, as_json: options.Json = False) -
     items = examine(config)
     problems = sum(item.state == "problem" for item in items)
     if as_json:
-        print_json(atomic.as_json({"problems": problems, "items": [asdict(item) for item in items]}))
+        print_text(atomic.as_json({"problems": problems, "items": [asdict(item) for item in items]}))
         return 2 if problems else 0
     width = max(len(item.name) for item in items)
     for group, members in groupby(items, key=lambda item: item.group):

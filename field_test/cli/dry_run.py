@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from field_test.cli.output import out, print_json
+from field_test.cli.output import out, print_text
 from field_test.gate.attempt import make_brief
 from field_test.gate.plan import Cell, Plan
 from field_test.gate.preflight import secrets_of
@@ -37,7 +37,7 @@ def show_plan(plan: Plan, wants_json: bool) -> None:
     out.redactor = redactor = Redactor(secrets_of(plan))
     described = [_describe(plan, cell, redactor) for cell in plan.cells]
     if wants_json:
-        print_json(
+        print_text(
             as_json(redactor.tree({"cells": described, "most_attempts": plan.most_attempts, "warnings": plan.warnings}))
         )
         return

@@ -25,3 +25,16 @@ Fixtures = Annotated[
 Scenarios = Annotated[list[str] | None, Option("--scenario", metavar="NAME", help="Only this scenario. Repeatable.")]
 Arms = Annotated[list[str] | None, Option("--arm", metavar="NAME", help="Only this arm. Repeatable.")]
 RunArgument = Annotated[str, Argument(metavar="RUN", help="A run's folder, its id, or latest.")]
+Agents = Annotated[
+    list[str] | None,
+    Option(
+        "--agent",
+        metavar="NAME[:MODEL]",
+        help="claude, codex, gemini, opencode, stub:NAME or your own. Repeatable.",
+    ),
+]
+AgentCommand = Annotated[
+    str | None,
+    Option("--agent-cmd", metavar="COMMAND", help="A shell command as the agent. The prompt is on its stdin."),
+]
+Rounds = Annotated[int | None, Option("--rounds", metavar="N", help="Audited rounds wanted for each cell.")]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from field_test.report.console import Printer
 
 if TYPE_CHECKING:
-    from field_test.gate.summary import Concluded
+    from field_test.analysis.assessment import Assessment
     from field_test.report.progress import Progress
 
 out = Printer()
@@ -23,7 +23,7 @@ def progress(as_json: bool = False, *, scorecards: bool = True, steps: bool = Tr
     return TerminalProgress(err if as_json else out, err, scorecards=scorecards, steps=steps)
 
 
-def print_json(document: str) -> None:
+def print_text(document: str) -> None:
     """As UTF-8, whatever the locale."""
     with suppress(BrokenPipeError):
         sys.stdout.flush()
@@ -40,12 +40,12 @@ def add_job_summary(markdown: str) -> None:
             err.line(("warning: ", "yellow"), f"cannot write GITHUB_STEP_SUMMARY: {error.strerror}")
 
 
-def finish(concluded: Concluded, as_json: bool) -> int:
+def finish(concluded: Assessment, as_json: bool) -> int:
     from field_test.report.terminal import print_summary
 
     folder = concluded.stored.folder
-    print_summary(err if as_json else out, concluded.stored, concluded.summary)
+    print_summary(err if as_json else out, concluded)
     if as_json:
-        print_json((folder / "summary.json").read_text("utf-8"))
+        print_text((folder / "summary.json").read_text("utf-8"))
     add_job_summary((folder / "SUMMARY.md").read_text("utf-8"))
     return concluded.summary.exit_code

@@ -8,25 +8,15 @@ from field_test.cli import options
 
 def run(
     config: options.ConfigOption = None,
-    agent: Annotated[
-        list[str] | None,
-        Option(
-            "--agent",
-            metavar="NAME[:MODEL]",
-            help="claude, codex, gemini, opencode, stub:NAME or your own. Repeatable.",
-        ),
-    ] = None,
-    agent_cmd: Annotated[
-        str | None,
-        Option("--agent-cmd", metavar="COMMAND", help="A shell command as the agent. The prompt is on its stdin."),
-    ] = None,
+    agent: options.Agents = None,
+    agent_cmd: options.AgentCommand = None,
     persona: Annotated[
         list[str] | None, Option("--persona", metavar="NAME", help="A built-in persona or a Markdown file. Repeatable.")
     ] = None,
     fixture: options.Fixtures = None,
     scenario: options.Scenarios = None,
     arm: options.Arms = None,
-    rounds: Annotated[int | None, Option("--rounds", metavar="N", help="Audited rounds wanted for each cell.")] = None,
+    rounds: options.Rounds = None,
     timeout: options.Timeout = None,
     source: options.Source = None,
     jobs: options.Jobs = None,
@@ -36,6 +26,12 @@ def run(
         int | None, Option("--max-attempts", metavar="N", help="Stop launching at this many attempts.")
     ] = None,
     fail_fast: Annotated[bool, Option("--fail-fast", help="Stop launching once the verdict is settled.")] = False,
+    against: Annotated[
+        str | None, Option("--against", metavar="RUN", help="Run only what changed since RUN, and compare.")
+    ] = None,
+    shard: Annotated[
+        str | None, Option("--shard", metavar="I/N", help="Run only this share of the cells, from 1.")
+    ] = None,
     results: options.Results = None,
     keep: options.Keep = False,
     dry_run: Annotated[
@@ -64,14 +60,17 @@ def run(
         "max_cost": max_cost,
         "max_attempts": max_attempts,
         "fail_fast": fail_fast,
+        "shard": shard,
         "results": results,
         "keep": keep,
     }
     if resume is not None:
         from field_test.gate import resume as resuming
 
-        if dry_run:
-            raise GateError("--dry-run and --resume do not go together. `field-test show RUN` says what a run has")
+        if dry_run or against:
+            raise GateError(
+                "--resume goes with neither --dry-run nor --against. `field-test show RUN` says what a run has"
+            )
         return output.finish(resuming.resume(resume, config, flags, output.progress(as_json)), as_json)
     plan = plan_from(config or Path(), flags)
     if dry_run:
@@ -79,4 +78,4 @@ def run(
 
         show_plan(plan, as_json)
         return 0
-    return output.finish(execute(plan, output.progress(as_json)), as_json)
+    return output.finish(execute(plan, output.progress(as_json), against=against), as_json)

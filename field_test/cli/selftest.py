@@ -35,9 +35,9 @@ def selftest(
     stored, summary = tested.concluded.stored, tested.concluded.summary
     out = output.err if as_json else output.out
     if as_json:
-        output.print_json(atomic.as_json(out.redactor.tree(tested.as_document())))
+        output.print_text(atomic.as_json(out.redactor.tree(tested.as_document())))
     if summary.reason:
-        terminal.print_summary(out, stored, summary)
+        terminal.print_summary(out, tested.concluded)
         return tested.exit_code
     axes = [axis for axis in words.varying(stored.run.cells) if axis != "agent"]
     rows: list[list[Piece]] = [

@@ -83,8 +83,11 @@ def load(path: Path) -> ConfigFile:
         path /= DEFAULT_NAME
     if not path.exists():
         raise GateError(f"there is no config at {path}. `field-test init` writes one; --config names another")
+    text = read_text(path, "config")
+    if re.search(r"^\s*\[\[checks\]\]", text, re.MULTILINE):  # a first check, added below what `init` wrote
+        text = re.sub(r"\A((?:(?!\s*\[).*\n)*?)checks *= *\[ *\]", r"\1", text)
     try:
-        data = tomllib.loads(read_text(path, "config"))
+        data = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise GateError(f"{path.name} is not valid TOML: {error}") from None
     return ConfigFile(path.parent.resolve() / path.name, validate(Config, data, path.name))

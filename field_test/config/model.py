@@ -3,7 +3,16 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, JsonValue, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    TypeAdapter,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from field_test.config.values import (
     Count,
@@ -143,6 +152,10 @@ class Overridable(Table):
     replies: Many[Text] | None = Field(default=None, description="What the user answers when the agent asks.")
     timeout: Duration | None = Field(default=None, description="For one attempt. Default: 15m.")
     env: Env = Field(default_factory=dict, description="Variables set in each attempt.")
+    expected_calls: Many[Text] | None = Field(
+        default=None, description="What traces are scored against. Default: solution."
+    )
+    ruled_out: Many[Name] | None = Field(default=None, description="Tools and commands that count as wrong_tool.")
 
     @model_validator(mode="after")
     def _one_prompt(self) -> Self:
@@ -151,10 +164,21 @@ class Overridable(Table):
         return self
 
 
+class Hint(Table):
+    text: Text
+    keywords: Some[Name] = Field(description="The text is added only to a prompt that holds one of these.")
+
+
 class Variant(Overridable):
     name: Name
     source: Name | None = None
-    prompt_append: Text | None = None
+    prompt_append: Text | Some[Hint] | None = None
+
+    @field_validator("prompt_append", mode="wrap")
+    @classmethod
+    def _text_or_hints(cls, value: object, validate: ValidatorFunctionWrapHandler) -> object:
+        """A mistake in a hint is explained as that, and not as a failure to be text."""
+        return TypeAdapter(Some[Hint]).validate_python(value) if isinstance(value, list | dict) else validate(value)
 
 
 class Scenario(Variant):
@@ -172,6 +196,7 @@ class Config(Overridable):
     rounds: Positive = Field(default=1, description="Audited rounds wanted for each cell.")
     retries: Count | None = Field(default=None, description="A cell's pool of retries. Default: 2 × rounds.")
     min_audited: Positive | None = Field(default=None, description="Audited rounds enough for a pass. Default: rounds.")
+    extend_to: Positive | None = Field(default=None, description="Where results differ, go on to this many rounds.")
     require: Annotated[Literal["audited", "every-attempt"], Lower] = "audited"
     backoff: Pause = Field(default=3.0, description="The wait after a provider or registry fault. It doubles.")
     jobs: Jobs = Field(default=1, description="Attempts at once.")

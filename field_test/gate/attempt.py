@@ -29,6 +29,7 @@ from field_test.sandbox.tree import Tree
 from field_test.sandbox.workspace import Workspace, is_full, remove
 from field_test.store import runs
 from field_test.text import encode, fill, fill_shell
+from field_test.trace.scores import analyse
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Job:
 
 def run_attempt(job: Job) -> Scorecard:
     """The scorecard is written last: a folder that has one is whole."""
-    with runs.attempt_lock(job.folder):
+    with runs.folder_lock(job.folder):
         attempt = _Attempt(job)
         try:
             card = attempt.run()
@@ -137,6 +138,7 @@ class _Attempt:
             said=talk.transcript.said.pieces,
             said_is_whole=not talk.transcript.said.overflowed,
             trajectory=talk.transcript.trajectory,
+            trace_rules=self.job.cell.planned.trace_rules,
             shell=lambda command, timeout, readable: self.stage.shell(command, timeout, readable, env),
             redactor=self.job.site.redactor,
         )
@@ -205,6 +207,7 @@ class _Attempt:
             "hosts": self.stage.proxy.hosts() if self.stage.proxy else None,
             "docs_read": self.collected.docs_read if self.collected else "unknown",
             "not_kept": tuple(self.not_kept[:1000]),
+            "all_requests_logged": not (self.stage.api and self.stage.api.overflowed),
         }
         if talk := self.talk:
             found |= {
@@ -215,4 +218,7 @@ class _Attempt:
                 "ended_processes": tuple(talk.ended[:100]),
                 "notes": tuple(talk.notes),
             }
+            if self.job.cell.agent.gives_tool_calls:
+                rules, project = self.job.cell.planned.trace_rules, str(self.job.workspace.project)
+                found["trace"] = analyse(talk.transcript.trajectory, rules, project)
         return found

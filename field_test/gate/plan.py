@@ -7,39 +7,23 @@ from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
-from field_test import agents, checks, limits, packages
+from field_test import agents, limits, packages
 from field_test.agents.agent import Agent
 from field_test.agents.cli import CliAgent
 from field_test.agents.command import CommandAgent
-from field_test.checks.check import Check
 from field_test.config.files import ConfigFile
 from field_test.config.flags import Flags
-from field_test.config.model import AgentTable, Arm, Overridable, Scenario, Variant
-from field_test.config.sources import Source, parse_source
+from field_test.config.model import AgentTable, Arm, Scenario, Variant
+from field_test.config.sources import Source
 from field_test.errors import GateError
+from field_test.gate.inputs import check_hashes, input_hashes
+from field_test.gate.task import DEFAULT, Task, make_task, override
 from field_test.packages.fixtures import Fixture, find_fixture
 from field_test.records.run import PlannedCell
-from field_test.sandbox.tree import file_digest
-from field_test.store.redaction import looks_secret
+from field_test.records.trace import TraceRules
 from field_test.text import digest, fill_shell, slug, suggestion
 
 V = TypeVar("V", bound=Variant)
-
-DEFAULT = "default"
-DEFAULT_TIMEOUT = 900.0
-
-
-@dataclass(frozen=True)
-class Task:
-    """One scenario under one arm."""
-
-    prompt: str
-    source: Source
-    checks: tuple[Check, ...]
-    solution: tuple[str, ...] | None
-    replies: tuple[str, ...]
-    timeout: float
-    env: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -58,6 +42,7 @@ class Plan:
     results: Path
     cells: tuple[Cell, ...]
     warnings: tuple[str, ...]
+    other_cells: tuple[PlannedCell, ...] = ()  # those of the other shards
 
     @property
     def agents(self) -> list[Agent]:
@@ -73,7 +58,10 @@ class Plan:
 
     @property
     def most_attempts(self) -> int:
-        most = sum(cell.planned.rounds + cell.planned.retries for cell in self.cells)
+        most = sum(
+            one.rounds + one.retries + one.added_rounds + one.added_retries
+            for one in (cell.planned for cell in self.cells)
+        )
         return min(most, self.setting("max_attempts") or most)
 
     def setting(self, name: str) -> Any:
@@ -87,10 +75,12 @@ def make_plan(file: ConfigFile, flags: Flags, results: Path, *, sources_exist: b
     rounds = flags.rounds or config.rounds
     if (config.min_audited or 0) > max(rounds, config.rounds):
         raise file.error(f"min_audited = {config.min_audited} is more than rounds = {rounds}")
+    if config.extend_to is not None and config.extend_to < config.rounds:
+        raise file.error(f"extend_to = {config.extend_to} is less than rounds = {config.rounds}")
     scenarios = _chosen(config.scenarios or (Scenario(name=DEFAULT),), flags.scenario, "scenario")
     arms = _chosen(config.arms or (Arm(name=DEFAULT),), flags.arm, "arm")
     tasks = {
-        (scenario.name, arm.name): _task(file, flags, scenario, arm, sources_exist)
+        (scenario.name, arm.name): make_task(file, flags, scenario, arm, sources_exist)
         for scenario, arm in product(scenarios, arms)
     }
     personas = {name: file.persona(name) for name in flags.persona or config.personas}
@@ -102,9 +92,18 @@ def make_plan(file: ConfigFile, flags: Flags, results: Path, *, sources_exist: b
     cells: list[Cell] = []
     for scenario, arm in product(scenarios, arms):
         task = tasks[scenario.name, arm.name]
-        names = flags.fixture or _override("fixtures", config, scenario, arm) or default_fixtures
+        hashes = check_hashes(file, task)
+        for check, agent in product(task.checks, cast):
+            if check.needs_tool_calls and not agent.gives_tool_calls:
+                raise file.error(
+                    f"check '{check.name}' reads tool calls, and agent '{agent.name}' is a plain command, "
+                    "which gives none"
+                )
+        names = flags.fixture or override("fixtures", config, scenario, arm) or default_fixtures
         fixtures = dict.fromkeys(find_fixture(file, name) for name in names)
-        if (len(cells) + len(fixtures) * len(personas) * len(cast)) * (rounds + retries) > limits.ATTEMPTS:
+        if (len(cells) + len(fixtures) * len(personas) * len(cast)) * (rounds + retries) * max(
+            rounds, config.extend_to or 0
+        ) / rounds > limits.ATTEMPTS:
             raise GateError(
                 f"this run could make more than the limit of {limits.ATTEMPTS} attempts. Lower the rounds or split it"
             )
@@ -126,10 +125,18 @@ def make_plan(file: ConfigFile, flags: Flags, results: Path, *, sources_exist: b
                 retries=retries,
                 every_attempt=config.require == "every-attempt",
                 source=task.source.text,
-                inputs=_inputs(file, task, text, agent),
+                extend_to=config.extend_to,
+                inputs=input_hashes(file, task, hashes, text, agent),
+                check_hashes=hashes,
+                trace_rules=TraceRules(
+                    expected=task.expected_calls,
+                    ruled_out=fixture.ruled_out if task.ruled_out is None else task.ruled_out,
+                ),
+                hints=dict(task.hints),
             )
             cells.append(Cell(planned, task, fixture, text, agent))
-    return Plan(file, flags, results, _interleaved(cells), tuple(_warnings(file, flags, cells)))
+    own, others = _sharded(cells, flags.shard)
+    return Plan(file, flags, results, own, tuple(_warnings(file, flags, cells)), others)
 
 
 def _chosen(variants: Sequence[V], names: Sequence[str], kind: str) -> list[V]:
@@ -138,49 +145,6 @@ def _chosen(variants: Sequence[V], names: Sequence[str], kind: str) -> list[V]:
         if name not in known:
             raise GateError(f"--{kind}: there is no {kind} '{name}'. {suggestion(name, known)}")
     return [variant for variant in variants if not names or variant.name in names]
-
-
-def _override(key: str, *layers: Overridable) -> Any:
-    return next((value for layer in reversed(layers) if (value := getattr(layer, key, None)) is not None), None)
-
-
-def _overridden(variant: Variant) -> set[str]:
-    keys = {
-        key
-        for key in ("prompt", "source", "fixtures", "solution", "replies", "timeout")
-        if getattr(variant, key) is not None
-    }
-    return keys | {f"env.{name}" for name in variant.env} | ({"prompt"} if variant.prompt_file else set())
-
-
-def _task(file: ConfigFile, flags: Flags, scenario: Scenario, arm: Arm, source_exists: bool) -> Task:
-    config = file.config
-    if both := sorted(_overridden(scenario) & _overridden(arm)):
-        raise file.error(f"scenario '{scenario.name}' and arm '{arm.name}' both override '{both[0]}'")
-    layers = (config, scenario, arm)
-    prompts = [file.prompt(layer.prompt_file) if layer.prompt_file else layer.prompt for layer in layers]
-    if (prompt := next(filter(None, reversed(prompts)), None)) is None:
-        raise file.error("the key 'prompt' (or 'prompt_file') is missing")
-    if (source := flags.source or _override("source", scenario, arm) or config.package.source) is None:
-        raise file.error(
-            'the key \'package.source\' is missing. Say which build to test: "." for this folder, or "published"'
-        )
-    if config.checks is None and scenario.checks is None and scenario.expect_install:
-        where = "there are" if scenario.name == DEFAULT else f"scenario '{scenario.name}' has"
-        raise file.error(
-            f"{where} no checks, so an agent that installs, reads and then refuses would pass. "
-            "Add a [[checks]] table, or write checks = [] at the top to accept that"
-        )
-    return Task(
-        prompt="\n\n".join(part.strip() for part in (prompt, scenario.prompt_append, arm.prompt_append) if part),
-        source=parse_source(source, file.folder, must_exist=source_exists),
-        checks=checks.parse((*(config.checks or ()), *(scenario.checks or ())), file),
-        # The gate's own solution installs the package, which is the wrong move in a control.
-        solution=_override("solution", *layers) if scenario.expect_install else scenario.solution or (),
-        replies=(_override("replies", *layers) or ())[: config.max_replies],
-        timeout=flags.timeout or _override("timeout", *layers) or DEFAULT_TIMEOUT,
-        env={**config.env, **scenario.env, **arm.env},
-    )
 
 
 def _agents(file: ConfigFile, flags: Flags) -> list[Agent]:
@@ -209,35 +173,17 @@ def _cell_id(key: Mapping[str, str]) -> str:
     return "_".join([*filter(None, words), digest(json.dumps(list(key.values())))[:8]])
 
 
-def _interleaved(cells: Sequence[Cell]) -> tuple[Cell, ...]:
-    """The arms of one cell stand side by side."""
+def _sharded(cells: Sequence[Cell], shard: str | None) -> tuple[tuple[Cell, ...], tuple[PlannedCell, ...]]:
+    """This shard's cells, and the rest. The arms of one cell stand side by side, and go to the same shard."""
     groups: dict[tuple[str, ...], list[Cell]] = {}
     for cell in cells:
-        key = cell.planned
-        groups.setdefault((key.scenario, key.fixture, key.persona, key.agent), []).append(cell)
-    return tuple(cell for group in groups.values() for cell in group)
-
-
-def _inputs(file: ConfigFile, task: Task, persona: str, agent: Agent) -> dict[str, str]:
-    def hashed(*values: object) -> str:
-        return digest(json.dumps(values, sort_keys=True))[:16]
-
-    def public(env: Mapping[str, str]) -> dict[str, str]:  # a new key is not a new input
-        return {name: value for name, value in env.items() if not looks_secret(name)}
-
-    config, table = file.config, agent.table
-    package = config.package.model_dump(
-        include={"name", "ecosystem", "docs", "must_declare", "must_remain", "may_change"}
+        groups.setdefault(cell.planned.partners, []).append(cell)
+    index, count = map(int, (shard or "1/1").split("/"))
+    own = set(sorted(groups)[index - 1 :: count])  # sorted, so that the order of flags does not matter
+    return (
+        tuple(cell for key, group in groups.items() if key in own for cell in group),
+        tuple(cell.planned for cell in cells if cell.planned.partners not in own),
     )
-    graders = [file_digest(path.resolve()) for check in task.checks for path in check.graders(file)]
-    solution = task.solution if agent.family == "stub" else None
-    return {
-        "prompt": hashed(task.prompt, task.replies),
-        "persona": hashed(persona),
-        "checks": hashed([check.model_dump() for check in task.checks], graders, package),
-        "agent": hashed(agent.name, table.model_dump(exclude={"env", "jobs", "login"}), public(table.env), solution),
-        "settings": hashed(task.timeout, public(task.env), config.api and config.api.model_dump()),
-    }
 
 
 def _warnings(file: ConfigFile, flags: Flags, cells: Sequence[Cell]) -> Iterable[str]:

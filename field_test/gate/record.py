@@ -1,6 +1,5 @@
 """Writing a new run's folder, and reading back what is needed to go on with it."""
 
-import os
 import platform
 import shutil
 from dataclasses import dataclass, replace
@@ -38,7 +37,7 @@ def agent_version(cell: Cell, ready: Ready) -> str:
     return field_test.__version__ if cell.agent.family == "stub" else ready.versions.get(cell.agent.family, "unknown")
 
 
-def write_run(folder: Path, plan: Plan, ready: Ready, repeats: str | None) -> None:
+def write_run(folder: Path, plan: Plan, ready: Ready, repeats: str | None, against: Path | None) -> None:
     """run.json comes last: a folder that has one can be resumed."""
     file, redactor = plan.file, ready.site.redactor
     (folder / "build").mkdir()
@@ -48,11 +47,12 @@ def write_run(folder: Path, plan: Plan, ready: Ready, repeats: str | None) -> No
         keeping.keep(Tree(prepared.template.project), folder / baseline, redactor, dependencies=False)
         fixtures[name] = StoredFixture(baseline=baseline, variables=dict(prepared.template.variables))
     commit, dirty = _git_state(file.folder)
+    index, count = map(int, (plan.flags.shard or "1/1").split("/"))
     run = Run(
         id=folder.name,
         created=runs.now(),
         package=file.config.package.name,
-        config_path=os.path.relpath(file.path, folder),
+        config_path=runs.relative(file.path, folder),
         config=file.config.model_dump(mode="json", by_alias=True, exclude_none=True),
         flags=plan.flags.model_dump(mode="json", exclude_defaults=True),
         texts=file.texts,
@@ -66,6 +66,10 @@ def write_run(folder: Path, plan: Plan, ready: Ready, repeats: str | None) -> No
         isolation=ready.site.isolation.name,
         warnings=tuple(ready.warnings),
         repeats=repeats,
+        against=runs.relative(against, folder) if against else None,
+        partial=f"--against ran only some of the cells, to compare them with run {against.name}" if against else None,
+        shard=(index, count) if plan.flags.shard else None,
+        other_cells=plan.other_cells,
     )
     runs.save(folder / "run.json", run, redactor, durable=True)
 

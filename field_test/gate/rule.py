@@ -140,23 +140,22 @@ def is_retried(card: Scorecard) -> bool:
     return not card.audited and card.reason is not None and RULES[card.reason].retried
 
 
-def fails_cell(cell: PlannedCell, card: Scorecard) -> bool:
-    return card.outcome is Outcome.FAIL or (cell.every_attempt and not card.audited and not card.infra)
-
-
 def cell_verdict(cell: PlannedCell, cards: Sequence[Scorecard]) -> Verdict:
     """One audited failure fails the cell; too few audited rounds decide nothing."""
-    if any(fails_cell(cell, card) for card in cards):
+    if any(cell.is_failed_by(card) for card in cards):
         return Verdict.FAIL
-    passed_rounds = {card.round for card in cards if card.outcome is Outcome.PASS}
+    # Rounds added by `extend_to` can fail a cell, but never make up for a planned round that was void.
+    passed_rounds = {card.round for card in cards if card.outcome is Outcome.PASS and card.round <= cell.rounds}
     return Verdict.PASS if len(passed_rounds) >= max(1, cell.needed) else Verdict.INCONCLUSIVE
 
 
-def run_verdict(cells: Sequence[tuple[PlannedCell, Verdict]], build_at_fault: bool) -> Verdict:
+def run_verdict(
+    cells: Sequence[tuple[PlannedCell, Verdict]], build_at_fault: bool, is_partial: bool = False
+) -> Verdict:
     gated = [(cell, verdict) for cell, verdict in cells if cell.gate]
     if build_at_fault or any(verdict is Verdict.FAIL for _, verdict in gated):
         return Verdict.FAIL
-    tests_the_docs = any(cell.expect_install for cell, _ in gated)
+    tests_the_docs = not is_partial and any(cell.expect_install for cell, _ in gated)
     return (
         Verdict.PASS
         if tests_the_docs and all(verdict is Verdict.PASS for _, verdict in gated)

@@ -7,16 +7,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from field_test.analysis.assessment import Assessment
 from field_test.config.files import load
 from field_test.config.flags import parse_flags
 from field_test.errors import GateError, Interrupted
 from field_test.gate import rule
+from field_test.gate.against import narrowed
 from field_test.gate.attempt import Job, run_attempt
 from field_test.gate.plan import Plan, make_plan
 from field_test.gate.preflight import BuildGetter, Ready, is_settled, preflight, secrets_of
 from field_test.gate.record import agent_version, write_run
 from field_test.gate.schedule import Bounds, Schedule, Slot
-from field_test.gate.summary import Concluded, conclude
+from field_test.gate.summary import conclude
 from field_test.gate.workers import WorkerLost, Workers
 from field_test.packages.build import obtain
 from field_test.records.scorecard import Reason, Scorecard, attempt_folder
@@ -34,7 +36,7 @@ def plan_from(config_path: Path, options: Mapping[str, Any]) -> Plan:
     file = load(config_path)
     given = dict(options)
     results = given.pop("results", None)
-    return make_plan(file, parse_flags(given, file.folder), Path(results or file.folder / "results").resolve())
+    return make_plan(file, parse_flags(given, file.folder), runs.results_folder(file.path, results))
 
 
 def run_quietly(config_path: str | PathLike[str], options: Mapping[str, Any]) -> Summary:
@@ -43,21 +45,33 @@ def run_quietly(config_path: str | PathLike[str], options: Mapping[str, Any]) ->
         from field_test.gate.resume import resume
 
         return resume(str(reference), Path(config_path), given, Progress()).summary
-    return execute(plan_from(Path(config_path), given), Progress()).summary
+    against = given.pop("against", None)
+    return execute(plan_from(Path(config_path), given), Progress(), against=against and str(against)).summary
 
 
-def execute(plan: Plan, progress: Progress, get_build: BuildGetter = obtain, repeats: str | None = None) -> Concluded:
+def execute(
+    plan: Plan,
+    progress: Progress,
+    get_build: BuildGetter = obtain,
+    repeats: str | None = None,
+    against: str | None = None,
+) -> Assessment:
+    earlier = runs.find(against, plan.results) if against else None
+    if earlier and plan.flags.shard:
+        raise GateError("--against and --shard do not go together")
     progress.guard(Redactor(secrets_of(plan)))
     runs.prepare_results(plan.results)
     with scratch_folder() as scratch, Workers[Job](plan.setting("jobs")) as workers:
         ready = preflight(plan, workers, scratch, progress, get_build)
+        if earlier and not ready.findings:
+            plan = narrowed(plan, ready, runs.read_run(earlier))
         folder = runs.create_run_folder(plan.results)
         with runs.run_lock(folder):
-            workers.call(write_run, folder, plan, ready, repeats)
+            workers.call(write_run, folder, plan, ready, repeats, earlier)
             return run_attempts(folder, plan, ready, workers, progress)
 
 
-def run_attempts(folder: Path, plan: Plan, ready: Ready, workers: Workers[Job], progress: Progress) -> Concluded:
+def run_attempts(folder: Path, plan: Plan, ready: Ready, workers: Workers[Job], progress: Progress) -> Assessment:
     """Launches whatever the run in `folder` still lacks. However that ends, the summary is written."""
     stored = runs.load(folder)
     faulty = {finding.source for finding in ready.findings}
@@ -92,7 +106,7 @@ def close_unfinished(folder: Path, redactor: Redactor) -> None:
     """Gives a scorecard to each attempt that was cut off before it could write its own."""
     for cell, round, attempt, path in runs.attempt_folders(folder, runs.read_run(folder)):
         if not (path / "scorecard.json").exists():
-            with runs.attempt_lock(path):
+            with runs.folder_lock(path):
                 if not (path / "scorecard.json").exists():
                     card = rule.faulted(
                         cell, round, attempt, Reason.INTERRUPTED, "the gate was killed during this attempt"

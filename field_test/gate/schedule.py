@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from field_test.gate import rule
 from field_test.records.run import PlannedCell
-from field_test.records.scorecard import Reason, Scorecard
+from field_test.records.scorecard import Outcome, Reason, Scorecard
 
 
 @dataclass(frozen=True, order=True)
@@ -39,41 +39,68 @@ class Schedule:
         """`earlier` holds the scorecards of the run that is being resumed."""
         self._bounds = bounds
         self._cells = {cell.id: (position, cell) for position, cell in enumerate(cells)}
-        self._pool = {cell.id: cell.retries for cell in cells}
+        # By cell, and by whether it is for the rounds that `extend_to` adds.
+        self._pool = {
+            (cell.id, added): (cell.retries, cell.added_retries)[added] for cell in cells for added in (False, True)
+        }
+        self._partners: dict[tuple[str, ...], list[PlannedCell]] = defaultdict(list)
+        self._unfinished: Counter[tuple[str, ...]] = Counter()  # planned rounds that are queued or under way
+        self._results: dict[tuple[str, ...], set[tuple[bool, bool]]] = defaultdict(set)
+        self._stopped: set[str] = set()
         self._queues: dict[str, list[Slot]] = defaultdict(list)
         self._running: Counter[str] = Counter()
         self._faults_in_a_row: Counter[str] = Counter()
         self._not_before: dict[str, float] = {}
         self._launched, self._cost, self._has_failed = 0, 0.0, False
         self.stops: list[str] = []
-        rounds: dict[tuple[str, int], list[Scorecard]] = defaultdict(list)
+        self._earlier: dict[tuple[str, int], list[Scorecard]] = defaultdict(list)
         for card in sorted(earlier, key=lambda card: card.attempt):
-            rounds[card.cell, card.round].append(card)
+            self._earlier[card.cell, card.round].append(card)
             self._launched += 1
             self._tally(card)
-        for (cell_id, _), cards in rounds.items():
-            self._pool[cell_id] -= sum(rule.is_retried(before) for before, _ in pairwise(cards))
+        for cards in self._earlier.values():
+            self._pool[self._pool_of(cards[0])] -= sum(rule.is_retried(before) for before, _ in pairwise(cards))
         for cell in cells:
-            for round in range(1, cell.rounds + 1):
-                if not (cards := rounds.get((cell.id, round), [])):
-                    self._queue(cell.id, round, 1)
-                elif not any(card.audited for card in cards):
-                    # Whoever resumes has had the chance to mend a fault that is not retried, so that one is free.
-                    self._follow(cards[-1], is_free=not rule.is_retried(cards[-1]))
+            self._partners[cell.partners].append(cell)
+            self._begin(cell, range(1, cell.rounds + 1))
+        for partners in self._partners:
+            self._extend_if_due(partners)
+
+    def _pool_of(self, card: Scorecard) -> tuple[str, bool]:
+        return card.cell, card.round > self._cells[card.cell][1].rounds
+
+    def _begin(self, cell: PlannedCell, rounds: range) -> None:
+        for round in rounds:
+            if not (cards := self._earlier.get((cell.id, round), [])):
+                self._queue(cell.id, round, 1)
+            elif not any(card.audited for card in cards):
+                # Whoever resumes has had the chance to mend a fault that is not retried, so that one is free.
+                self._follow(cards[-1], is_free=not rule.is_retried(cards[-1]))
 
     def _queue(self, cell_id: str, round: int, attempt: int) -> None:
         position, cell = self._cells[cell_id]
-        heapq.heappush(self._queues[cell.agent], Slot(round, position, attempt, cell))
+        if cell_id not in self._stopped:
+            heapq.heappush(self._queues[cell.agent], Slot(round, position, attempt, cell))
+            self._unfinished[cell.partners] += round <= cell.rounds
 
     def _follow(self, card: Scorecard, is_free: bool) -> None:
-        if is_free or self._pool[card.cell] > 0:
-            self._pool[card.cell] -= not is_free
+        if is_free or self._pool[self._pool_of(card)] > 0:
+            self._pool[self._pool_of(card)] -= not is_free
             self._queue(card.cell, card.round, card.attempt + 1)
 
     def _tally(self, card: Scorecard) -> None:
         _, cell = self._cells[card.cell]
         self._cost += card.usage.cost_usd or 0.0
-        self._has_failed |= cell.gate and rule.fails_cell(cell, card)
+        self._has_failed |= cell.gate and cell.is_failed_by(card)
+        if cell.added_rounds and card.round <= cell.rounds and not card.infra:
+            self._results[cell.partners].add((card.audited, card.outcome is Outcome.PASS))
+
+    def _extend_if_due(self, partners: tuple[str, ...]) -> None:
+        """Only the pooled results decide, never which arm had which. That keeps the test between the arms exact."""
+        if not self._unfinished[partners] and len(self._results.get(partners, ())) > 1:
+            del self._results[partners]
+            for cell in self._partners[partners]:
+                self._begin(cell, range(cell.rounds + 1, cell.rounds + cell.added_rounds + 1))
 
     @property
     def limit_reached(self) -> str | None:
@@ -108,6 +135,7 @@ class Schedule:
     def finish(self, card: Scorecard, now: float) -> None:
         _, cell = self._cells[card.cell]
         self._running[_family(cell.agent)] -= 1
+        self._unfinished[cell.partners] -= card.round <= cell.rounds
         self._tally(card)
         if rule.is_retried(card):
             self._follow(card, is_free=False)
@@ -121,12 +149,12 @@ class Schedule:
                 self._stop(cell, "agent", card.reason)
         elif shared := rule.RULES[card.reason].stops:
             self._stop(cell, shared, card.reason)
+        self._extend_if_due(cell.partners)
 
     def _stop(self, cell: PlannedCell, shared: str, reason: Reason) -> None:
         name = getattr(cell, shared)
         stopped = {id for id, (_, other) in self._cells.items() if getattr(other, shared) == name}
-        for id in stopped:
-            self._pool[id] = 0  # attempts that are still under way get no retry either
+        self._stopped |= stopped  # attempts that are still under way get no retry either
         for queue in self._queues.values():
             if len(kept := sorted(slot for slot in queue if slot.cell.id not in stopped)) < len(queue):
                 queue[:] = kept

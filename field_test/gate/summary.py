@@ -1,15 +1,17 @@
 """The summary of a stored run: the rule's verdict, the figures, and what to do about it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from field_test.analysis import rates
+from field_test.analysis.assessment import Assessment
+from field_test.analysis.compare import comparisons_of
+from field_test.analysis.findings import diagnose
 from field_test.gate import rule
 from field_test.records.run import CellKey, PlannedCell
 from field_test.records.scorecard import Reason, Scorecard
-from field_test.records.summary import ArmSummary, CellSummary, Summary, Verdict
+from field_test.records.summary import ArmSummary, CellSummary, HintUse, Summary, Verdict
 from field_test.report.files import write_reports
 from field_test.stats import pass_k
 from field_test.store import runs
@@ -40,22 +42,19 @@ _ADVICE = {
     Reason.SETUP: "The fixture or the sandbox broke. Mend that, then go on with --resume.",
     Reason.BROKEN_CHECK: "A check is broken. Mend it; `field-test rescore` then judges these attempts again.",
 }
+_ONE_SHARD = "this is shard {} of {}: only `field-test merge` gives the verdict of the whole gate"
 _UNFINISHED = "Some rounds were never run. `field-test run --resume {run}` runs what is missing."
 
 
-@dataclass(frozen=True)
-class Concluded:
-    stored: StoredRun
-    summary: Summary
+def assess(stored: StoredRun) -> Assessment:
+    return Assessment(stored, summarise(stored), diagnose(stored), comparisons_of(stored))
 
 
-def conclude(folder: Path, redactor: Redactor) -> Concluded:
+def conclude(folder: Path, redactor: Redactor) -> Assessment:
     """Computes the summary from what is stored, and writes it and the reports."""
-    stored = runs.load(folder)
-    summary = summarise(stored)
-    runs.save(folder / "summary.json", summary, redactor)
-    write_reports(stored, summary)
-    return Concluded(stored, summary)
+    assessed = assess(runs.load(folder))
+    write_reports(assessed, redactor)
+    return assessed
 
 
 def summarise(stored: StoredRun) -> Summary:
@@ -63,10 +62,15 @@ def summarise(stored: StoredRun) -> Summary:
     verdicts = [(cell, rule.cell_verdict(cell, by_cell[cell.id])) for cell in run.cells]
     gated = [cell for cell in run.cells if cell.gate]
     findings = [finding for finding in run.findings if any(cell.source == finding.source for cell in gated)]
-    verdict = rule.run_verdict(verdicts, build_at_fault=bool(findings))
+    verdict = rule.run_verdict(verdicts, build_at_fault=bool(findings), is_partial=run.partial is not None)
     advice: list[str] = []
     if findings:
         cause = f"{findings[0].reason}: {findings[0].detail}"
+    elif verdict is Verdict.INCONCLUSIVE and (run.partial or not run.cells):
+        cause = run.partial or "this shard has no cells"
+        advice = [
+            "Run the whole gate for a verdict." if run.against else "`field-test merge` all the shards for a verdict."
+        ]
     elif verdict is Verdict.INCONCLUSIVE:
         cause, advice = _undecided(
             [cell for cell, one in verdicts if cell.gate and one is not Verdict.PASS], by_cell, run.id
@@ -88,8 +92,20 @@ def summarise(stored: StoredRun) -> Summary:
         cost_usd=rates.total_cost(stored.cards),
         cells=tuple(_cell_summary(cell, one, by_cell[cell.id]) for cell, one in verdicts),
         arms=tuple(_arm_summary(name, run.cells, by_cell) for name in dict.fromkeys(cell.arm for cell in run.cells)),
-        warnings=(*run.warnings, *ungated),
+        hints=tuple(_hint_uses(run.cells, by_cell)),
+        warnings=(*run.warnings, *ungated, *([_ONE_SHARD.format(*run.shard)] if run.shard else [])),
+        repeats=run.repeats,
+        rescores=run.rescores,
     )
+
+
+def _hint_uses(cells: Sequence[PlannedCell], by_cell: Mapping[str, list[Scorecard]]) -> Iterator[HintUse]:
+    for arm, text in dict.fromkeys((cell.arm, text) for cell in cells for text in cell.hints):
+        offered = [
+            (cell.hints[text], len(by_cell[cell.id])) for cell in cells if cell.arm == arm and text in cell.hints
+        ]
+        fired = sum(count for has_fired, count in offered if has_fired)
+        yield HintUse(arm=arm, text=text, fired=fired, attempts=sum(count for _, count in offered))
 
 
 def _docs_cards(cells: Sequence[PlannedCell], by_cell: Mapping[str, list[Scorecard]]) -> list[Scorecard]:
@@ -106,7 +122,10 @@ def _cell_summary(cell: PlannedCell, verdict: Verdict, cards: Sequence[Scorecard
         counts=counts,
         rates=rates.rates(cards),
         reasons=dict(Counter(str(card.reason) for card in cards if card.reason).most_common()),
-        pass_k={str(k): pass_k(counts.passed, counts.audited, k) for k in range(1, min(cell.rounds, _MOST_K) + 1)},
+        pass_k={
+            str(k): pass_k(counts.passed, counts.audited, k)
+            for k in range(1, min(max(cell.rounds, counts.audited), _MOST_K) + 1)
+        },
         score=score,
         score_sd=spread,
         efficiency=rates.efficiency(cards),
@@ -126,7 +145,7 @@ def _arm_summary(name: str, all_cells: Sequence[PlannedCell], by_cell: Mapping[s
 
 def _decided(cells: Sequence[PlannedCell], by_cell: Mapping[str, list[Scorecard]]) -> str:
     audited = sum(card.audited for cell in cells for card in by_cell[cell.id])
-    failing = [card for cell in cells for card in by_cell[cell.id] if rule.fails_cell(cell, card)]
+    failing = [card for cell in cells for card in by_cell[cell.id] if cell.is_failed_by(card)]
     if not failing:
         return f"{audited} of {plural(audited, 'audited round')} passed"
     why: Counter[str] = Counter()

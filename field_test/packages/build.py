@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from field_test import packages
@@ -43,7 +43,16 @@ class Build:
         return digest(repr(sorted(self.contents.digests.items())))
 
 
+class NotPublished(GateError):
+    """The registry does not have the release, or cannot give it yet."""
+
+
 def obtain(file: ConfigFile, source: Source, upstream: Upstream, scratch: Path) -> Build:
+    return check_docs(file, *fetch_build(file, source, upstream, scratch))
+
+
+def fetch_build(file: ConfigFile, source: Source, upstream: Upstream, scratch: Path) -> tuple[Build, Path | None]:
+    """The build, and the folder that it was packed from, if any."""
     package = file.config.package
     ecosystem = packages.ecosystem(package.ecosystem)
     folder, served = None, True
@@ -52,16 +61,13 @@ def obtain(file: ConfigFile, source: Source, upstream: Upstream, scratch: Path) 
     else:
         path = source.path or _export(file, source, scratch)
         folder = path if path.is_dir() else None
-        archive = _pack(path, package, scratch)
+        archive = pack(path, package, scratch)
     contents = ecosystem.read(archive, package.docs)
     if ecosystem.canonical(contents.release.name) != ecosystem.canonical(package.name):
         raise file.error(f"package.name is '{package.name}', but source '{source.text}' is '{contents.release.name}'")
     _refuse_results(contents)
     siblings = () if source.kind == "published" else _siblings(file, scratch)
-    warnings = _check_docs(file, contents, source, folder)
-    if any(PurePosixPath(path).name == file.path.name for path in contents.digests):
-        warnings.append(f"the build ships {file.path.name}, so an agent can read the checks")
-    return Build(source.text, contents, served, siblings, warnings=tuple(warnings))
+    return Build(source.text, contents, served, siblings), folder
 
 
 def _download(package: Package, source: Source, upstream: Upstream, scratch: Path) -> tuple[Path, bool]:
@@ -70,20 +76,22 @@ def _download(package: Package, source: Source, upstream: Upstream, scratch: Pat
     ecosystem = packages.ecosystem(package.ecosystem)
     try:
         versions, latest = ecosystem.published(package.name, upstream)
-        version = latest if source.ref in (None, "latest") else source.ref
+        version = latest if source.ref in (None, "latest") else ecosystem.plain_version(source.ref or "")
         if version is None or version not in versions:
             has = f"Its newest are {', '.join(versions[-3:])}" if versions else "It has no version of it"
-            raise GateError(f"source '{source.text}': the registry does not have that release of {package.name}. {has}")
+            raise NotPublished(
+                f"source '{source.text}': the registry does not have that release of {package.name}. {has}"
+            )
         return ecosystem.download(package, version, upstream, _new_folder(scratch)), version != latest
     except UpstreamFault as fault:
-        raise GateError(f"source '{source.text}': the registry failed: {fault}") from None
+        raise NotPublished(f"source '{source.text}': the registry failed: {fault}") from None
 
 
 def _new_folder(scratch: Path) -> Path:
     return Path(tempfile.mkdtemp(prefix="build-", dir=scratch))
 
 
-def _pack(path: Path, package: Package, scratch: Path) -> Path:
+def pack(path: Path, package: Package, scratch: Path) -> Path:
     """The result is the gate's own copy, which no later build can change."""
     ecosystem = packages.ecosystem(package.ecosystem)
     out_dir = _new_folder(scratch)
@@ -106,7 +114,7 @@ def _siblings(file: ConfigFile, scratch: Path) -> tuple[Release, ...]:
     for name in package.also_serve:
         if not (path := file.resolve(name)).exists():
             raise file.error(f"package.also_serve: {path} does not exist")
-        found.append(packages.ecosystem(package.ecosystem).read(_pack(path, package, scratch), ()).release)
+        found.append(packages.ecosystem(package.ecosystem).read(pack(path, package, scratch), ()).release)
     return tuple(found)
 
 
@@ -147,9 +155,11 @@ def _in_source(folder: Path, pattern: str, ecosystem: str) -> list[str]:
     return [path for path in found if not tree.is_dir(path)]
 
 
-def _check_docs(file: ConfigFile, contents: Contents, source: Source, folder: Path | None) -> list[str]:
-    package = file.config.package
+def check_docs(file: ConfigFile, build: Build, folder: Path | None) -> Build:
+    package, contents = file.config.package, build.contents
     warnings, faults = [], []
+    if any(PurePosixPath(path).name == file.path.name for path in contents.digests):
+        warnings.append(f"the build ships {file.path.name}, so an agent can read the checks")
     for pattern in package.docs:
         shipped: Mapping[str, bytes] = {path: data for path, data in contents.docs.items() if matches(path, pattern)}
         written = _in_source(folder, pattern, package.ecosystem) if folder else []
@@ -158,8 +168,8 @@ def _check_docs(file: ConfigFile, contents: Contents, source: Source, folder: Pa
             raise file.error(f"package.docs are relative to site-packages. Did you mean '{elsewhere[0]}'?")
         if not shipped and not written:
             similar = elsewhere or [path for path in contents.digests if path.lower().endswith((".md", ".txt"))][:20]
-            where = "neither in the source folder nor in the build" if folder else f"not in '{source.text}'"
-            raise MissingDoc(f"{file.path.name}: package.docs: '{pattern}' is {where}. {suggestion(pattern, similar)}")
+            where = "neither in the source folder nor in the build" if folder else f"not in '{build.source}'"
+            raise GateError(f"{file.path.name}: package.docs: '{pattern}' is {where}. {suggestion(pattern, similar)}")
         if not shipped:
             fix = 'Add it to "files" in package.json' if package.ecosystem == "npm" else "Include it in the wheel"
             faults.append(f"{written[0]} is in the source folder, but the build does not ship {pattern}. {fix}")
@@ -168,8 +178,4 @@ def _check_docs(file: ConfigFile, contents: Contents, source: Source, folder: Pa
             warnings += [f"'{pattern}' also matches {left_out[0]}, which is not shipped"] if is_glob(pattern) else []
     if faults:
         raise BuildFault("doc-not-shipped", "; ".join(faults))
-    return warnings
-
-
-class MissingDoc(GateError):
-    """A listed doc exists nowhere. For a release that was gated with it, that is a finding instead."""
+    return replace(build, warnings=tuple(warnings))

@@ -21,6 +21,13 @@ BUILT_IN: dict[str, tuple[str, tuple[str, ...]]] = {
     "python-app": ("pypi", ()),
     "uv-app": ("pypi", ("uv lock",)),
 }
+_OWN_MANAGERS = {
+    "pnpm": ("pnpm-lock.yaml", ("npm", "yarn", "bun")),
+    "yarn": ("yarn.lock", ("npm", "pnpm", "bun")),
+    "bun": ("bun.lock", ("npm", "pnpm", "yarn")),
+    "uv": ("uv.lock", ("pip", "poetry")),
+    "poetry": ("poetry.lock", ("pip", "uv")),
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,15 @@ class Fixture:
     name: str
     folder: Path
     setup: tuple[str, ...]
+
+    @property
+    def ruled_out(self) -> tuple[str, ...]:
+        """Installing with another package manager than the project's own."""
+        setup = {command.split()[0] for command in self.setup}
+        for own, (lock_file, others) in _OWN_MANAGERS.items():
+            if own in setup or (self.folder / lock_file).exists():
+                return tuple(f"{other} install" for other in others)
+        return ()
 
 
 def find_fixture(file: ConfigFile, name: str) -> Fixture:

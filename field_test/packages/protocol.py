@@ -43,6 +43,9 @@ class Ecosystem(Protocol):
 
     def canonical(self, name: str) -> str: ...
 
+    def plain_version(self, version: str) -> str:
+        """As a registry lists it: a tag's v1.2.0 is 1.2.0."""
+
     def upstream(self, config_dir: Path) -> Upstream:
         """Asks the user's own client where it installs from."""
 

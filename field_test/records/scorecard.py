@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from field_test.records import FORMAT, Record
+from field_test.records.trace import TraceReport
 
 
 class Outcome(StrEnum):
@@ -109,6 +110,7 @@ class Scorecard(Record):
     evidence: Evidence = Field(default_factory=Evidence)
     faults: tuple[Fault, ...] = ()
     docs_read: Literal["read", "unread", "unknown"] = "unknown"
+    trace: TraceReport | None = None  # None for an agent that gives no tool calls
     model: str | None = None
     agent_exit: int | None = None
     user_turns: int = 0
@@ -119,6 +121,7 @@ class Scorecard(Record):
     ended_processes: tuple[str, ...] = ()
     hosts: tuple[HostAsked, ...] | None = None
     variables: dict[str, str] = Field(default_factory=dict)
+    all_requests_logged: bool = True
     not_kept: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 

@@ -66,6 +66,15 @@ class ArmSummary(Record):
     score: float | None
 
 
+class HintUse(Record):
+    """How often a conditional addition to an arm's prompt was made."""
+
+    arm: str
+    text: str
+    fired: int
+    attempts: int
+
+
 class Summary(Record):
     format: int = FORMAT
     run: str
@@ -81,7 +90,10 @@ class Summary(Record):
     cost_usd: float | None
     cells: tuple[CellSummary, ...]
     arms: tuple[ArmSummary, ...]
+    hints: tuple[HintUse, ...]
     warnings: tuple[str, ...]
+    repeats: str | None
+    rescores: str | None
 
     def __getitem__(self, key: str) -> Any:
         """The field as summary.json has it."""

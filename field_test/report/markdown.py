@@ -3,18 +3,23 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from field_test.analysis.assessment import Assessment
+from field_test.records.comparison import Comparison
+from field_test.records.finding import Diagnosis
 from field_test.records.scorecard import Outcome, Reason, Scorecard
-from field_test.records.summary import CellSummary, Summary, Verdict
-from field_test.report import words
+from field_test.records.summary import CellSummary, Verdict
+from field_test.report import comparison, words
+from field_test.report.console import harmless
 from field_test.store.runs import StoredRun
-from field_test.text import clip, inert
+from field_test.text import clip
 
 _MOST_ATTEMPTS = 50
+_MOST_FINDINGS = 10
 
 
 def code(text: str) -> str:
     """Untrusted text as one code span, inside which Markdown, HTML and mentions do nothing."""
-    flat = inert(" ".join(clip(text, 600).split())).replace("|", "¦").replace("<", "‹")
+    flat = harmless(" ".join(clip(text, 600).split())).replace("|", "¦").replace("<", "‹")
     fence = "`" * (max(map(len, re.findall(r"`+", flat)), default=0) + 1)
     return f"{fence} {flat} {fence}" if "`" in flat else f"`{flat}`" if flat else ""
 
@@ -23,14 +28,40 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
-def render(stored: StoredRun, summary: Summary) -> str:
-    return "\n\n".join(_blocks(stored, summary)) + "\n"
+def block(text: str) -> str:
+    """The same for several lines."""
+    return "\n".join(f"    {line}" for line in harmless(clip(text, 6000)).replace("<", "‹").split("\n"))
 
 
-def _blocks(stored: StoredRun, summary: Summary) -> Iterator[str]:
-    run = stored.run
+def render(assessed: Assessment) -> str:
+    return "\n\n".join(_blocks(assessed)) + "\n"
+
+
+def render_comparison(compared: Comparison) -> str:
+    blocks = [f"## {code(compared.new)} against {code(compared.base)}", f"**{compared.result}**: {compared.cause}"]
+    blocks += [
+        table(header, [[code(row[0]), *row[1:]] for row in rows]) for header, rows in comparison.tables(compared)
+    ]
+    return "\n\n".join([*blocks, *comparison.notes(compared)])
+
+
+def _findings(diagnosis: Diagnosis) -> Iterator[str]:
+    for finding in diagnosis.findings[:_MOST_FINDINGS]:
+        yield f"- {words.share(finding, diagnosis)}: {code(finding.title)}"
+        if line := finding.doc_line:
+            yield f"  - {code(f'{line.path}:{line.line}')}: {code(line.text)}"
+        if finding.detail:
+            yield f"  - {code(finding.detail)}"
+        yield from (f"  - the agent said: {code(quote)}" for quote in finding.quotes)
+
+
+def _blocks(assessed: Assessment) -> Iterator[str]:
+    stored, summary, run = assessed.stored, assessed.summary, assessed.stored.run
     yield f"# field-test: {summary.verdict.upper()} (exit {summary.exit_code})"
-    yield f"{code(words.builds(run))}: {code(summary.cause)}"
+    cause, _, more = summary.cause.partition("\n")
+    yield f"{code(words.builds(run))}: {code(cause)}"
+    if more:
+        yield block(more)
     if summary.verdict is Verdict.INCONCLUSIVE:
         yield f"**{words.NOT_A_PASS}**"
     notes = [*summary.advice, *(f"Warning: {code(warning)}" for warning in summary.warnings)]
@@ -38,7 +69,10 @@ def _blocks(stored: StoredRun, summary: Summary) -> Iterator[str]:
         notes.append(words.STUBS_ARE_SCRIPTS)
     if notes:
         yield "\n".join(f"- {note}" for note in notes)
+    if assessed.diagnosis.findings:
+        yield from ("## What to fix", words.placements(assessed.diagnosis), "\n".join(_findings(assessed.diagnosis)))
     if stored.cards:
+        yield "## Rates"
         rows = [
             [
                 code(arm.name) + ("" if arm.gate else " (baseline)"),
@@ -51,16 +85,11 @@ def _blocks(stored: StoredRun, summary: Summary) -> Iterator[str]:
         skip = len(rows) == 1
         yield table(["Arm", "Docs", "First try", "Attempts"][skip:], [row[skip:] for row in rows])
         yield from _cells(summary.cells)
+        yield from map(render_comparison, assessed.comparisons)
+        yield from (f"Hint {code(words.hint_use(hint))}" for hint in summary.hints)
         yield from _attempts(stored)
-    origin = (
-        f" It repeats {code(run.repeats)}."
-        if run.repeats
-        else f" It rescores {code(run.rescores)}."
-        if run.rescores
-        else ""
-    )
     commit = f", commit {code(run.commit[:12])}{' with changes' if run.dirty else ''}" if run.commit else ""
-    yield f"Run {code(run.id)}{commit}, sandbox {run.isolation}, {words.conclusive(summary)}.{origin}"
+    yield f"Run {code(run.id)}{words.origin(run)}{commit}, sandbox {run.isolation}, {words.conclusive(summary)}."
 
 
 def _cells(cells: Sequence[CellSummary]) -> Iterator[str]:
@@ -73,7 +102,7 @@ def _cells(cells: Sequence[CellSummary]) -> Iterator[str]:
         yield table([code(title) or "Persona", *map(code, agents)], entries)
     axes = words.varying(cells)
     yield table(
-        ["Cell", "Verdict", "Docs", "First try", "Void (infra)", "pass^k", "Score", "Turns", "Tokens", "Cost", "Time"],
+        ["Cell", "Verdict", *words.FIGURES],
         [[code(words.cell_name(cell, axes)), cell.verdict, *words.figures(cell)] for cell in cells],
     )
 

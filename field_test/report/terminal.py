@@ -6,18 +6,22 @@ from rich.console import Group
 from rich.live import Live
 from rich.spinner import Spinner
 
+from field_test.analysis.assessment import Assessment
+from field_test.records.finding import Diagnosis
 from field_test.records.run import PlannedCell
 from field_test.records.scorecard import Reason, Scorecard
-from field_test.records.summary import Summary, Verdict
+from field_test.records.summary import Verdict
 from field_test.report import words
+from field_test.report.comparison import print_comparison
 from field_test.report.console import STYLES, Printer
 from field_test.report.progress import Progress
 from field_test.store.redaction import Redactor
 from field_test.store.runs import StoredRun
-from field_test.text import clip, last_lines, plural
+from field_test.text import clip, plural
 
 _FEW_ROUNDS = 6  # up to here, the checks that passed are listed too
 _MOST_LIVE = 8
+_MOST_FINDINGS = 4
 
 
 def print_scorecard(out: Printer, name: str, card: Scorecard, *, in_full: bool) -> None:
@@ -46,8 +50,11 @@ def print_scorecard(out: Printer, name: str, card: Scorecard, *, in_full: bool) 
         out.line((f"    {note}", "dim"))
 
 
-def print_summary(out: Printer, stored: StoredRun, summary: Summary) -> None:
+def print_summary(out: Printer, assessed: Assessment) -> None:
+    stored, summary = assessed.stored, assessed.summary
     out.line()
+    if assessed.diagnosis.findings:
+        _print_findings(out, assessed.diagnosis)
     if len(summary.cells) > 1 and stored.cards:
         for title, agents, rows in words.grids(summary.cells):
             if title:
@@ -61,8 +68,9 @@ def print_summary(out: Printer, stored: StoredRun, summary: Summary) -> None:
             ]
             out.table(["persona", *agents], entries)
             out.line()
-    if summary.verdict is Verdict.INCONCLUSIVE:
-        _print_last_words(out, stored)
+    for compared in assessed.comparisons:
+        print_comparison(out, compared, with_exit_code=False)
+        out.line()
     out.detail(
         [(f"{summary.verdict.upper()} (exit {summary.exit_code})", STYLES[summary.verdict]), "  "], summary.cause
     )
@@ -77,23 +85,27 @@ def print_summary(out: Printer, stored: StoredRun, summary: Summary) -> None:
             out.line(("  first try  ", "dim"), words.rate(arm.rates.first_try), (label, "dim"))
         cost = "" if summary.cost_usd is None else f"; ${summary.cost_usd:.2f} reported"
         out.line(("  rounds     ", "dim"), f"{words.conclusive(summary)}; {words.counts(summary.counts)}{cost}")
+    for hint in summary.hints:
+        out.detail([("  hint       ", "dim")], words.hint_use(hint))
     for warning in summary.warnings:
         out.detail([("  warning    ", "yellow")], warning)
     if words.has_stubs(summary.cells) and stored.cards:
         out.line(("  note       ", "dim"), words.STUBS_ARE_SCRIPTS)
-    out.line(("  results    ", "dim"), words.near(stored.folder))
+    out.line(("  results    ", "dim"), words.near(stored.folder), (words.origin(stored.run), "dim"))
 
 
-def _print_last_words(out: Printer, stored: StoredRun) -> None:
-    """Why an agent held back is the first thing that its user wants to know."""
-    for card in reversed(stored.cards):
-        report = stored.folder / card.folder / "report.md"
-        if card.reason in (Reason.NOT_INSTALLED, Reason.DECLARED_ONLY) and report.is_file():
-            if said := last_lines(report.read_text("utf-8", "replace"), 6):
-                out.line(f"The agent's last words, in {card.folder}:")
-                out.quoted(said, "  ")
-                out.line()
-            return
+def _print_findings(out: Printer, diagnosis: Diagnosis) -> None:
+    out.line(("What to fix  ", "bold"), words.placements(diagnosis))
+    for finding in diagnosis.findings[:_MOST_FINDINGS]:
+        out.detail(["  • "], f"{finding.title} ({words.share(finding, diagnosis)})")
+        if line := finding.doc_line:
+            out.line(f"    {line.path}:{line.line}: ", (line.text, "bold"))
+        out.quoted(finding.detail)
+        for quote in finding.quotes[:2]:
+            out.line(("    the agent said: ", "dim"), f"“{quote}”")
+    if len(diagnosis.findings) > _MOST_FINDINGS:
+        out.line((f"  and {len(diagnosis.findings) - _MOST_FINDINGS} more, in report.html", "dim"))
+    out.line()
 
 
 class TerminalProgress(Progress):

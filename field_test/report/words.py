@@ -3,14 +3,21 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from field_test.records.run import CellKey, Run
+from field_test.records.finding import Diagnosis, Finding
+from field_test.records.run import AXES, CellKey, Run
 from field_test.records.scorecard import Scorecard
-from field_test.records.summary import CellSummary, Counts, Rate, Summary
+from field_test.records.summary import CellSummary, Counts, HintUse, Rate, Summary
 from field_test.text import plural
 
 NOT_A_PASS = "This is not a pass: too little was audited to say whether the docs work."
 STUBS_ARE_SCRIPTS = "Stubs are scripts, not models: their rounds test the gate and the docs' commands, not an agent."
-AXES = ("scenario", "arm", "fixture", "persona", "agent")
+FIGURES = ("Docs", "First try", "Void (infra)", "pass^k", "Score", "Turns", "Tokens", "Cost", "Time")
+_PLACES = {
+    "never-arrived": "the docs never arrived in {} (work on the prompt)",
+    "unread": "the docs arrived unread in {} (make them findable)",
+    "read": "the docs were read and it still failed in {} (work on the docs)",
+    "arrived": "the docs arrived, read or not, and it failed in {} (work on the docs)",
+}
 
 
 def varying(cells: Sequence[CellKey]) -> list[str]:
@@ -36,7 +43,10 @@ def counts(value: Counts) -> str:
 
 
 def conclusive(summary: Summary) -> str:
-    return f"{summary.counts.audited}/{sum(cell.rounds for cell in summary.cells)} conclusive"
+    return (
+        f"{summary.counts.audited}/{sum(max(cell.rounds, cell.rates.first_try.total) for cell in summary.cells)} "
+        "conclusive"
+    )
 
 
 def outcome(card: Scorecard) -> str:
@@ -93,7 +103,7 @@ def near(path: Path) -> str:
 
 
 def figures(cell: CellSummary) -> list[str]:
-    """Docs, first try, void, pass^k, score, turns, tokens, cost and time."""
+    """In the order of FIGURES."""
     k, chance = next(((k, p) for k, p in reversed(cell.pass_k.items()) if p is not None), ("", None))
     effort = cell.efficiency
     return [
@@ -107,3 +117,28 @@ def figures(cell: CellSummary) -> list[str]:
         number(effort.cost_usd, "${:.3f}"),
         "–" if effort.seconds is None else seconds(effort.seconds),
     ]
+
+
+def origin(run: Run) -> str:
+    if run.rescores or run.repeats:
+        return f", rescoring {run.rescores}" if run.rescores else f", repeating {run.repeats}"
+    return (
+        f", shard {run.shard[0]}/{run.shard[1]}"
+        if run.shard
+        else f", merging {plural(len(run.merges), 'shard')}"
+        if run.merges
+        else ""
+    )
+
+
+def placements(diagnosis: Diagnosis) -> str:
+    text = "; ".join(_PLACES[place].format(plural(count, "attempt")) for place, count in diagnosis.places.items())
+    return f"{text[0].upper()}{text[1:]}." if text else "The agents got past these."
+
+
+def share(finding: Finding, diagnosis: Diagnosis) -> str:
+    return f"{finding.count} of {plural(diagnosis.attempts, 'attempt')}"
+
+
+def hint_use(hint: HintUse) -> str:
+    return f"fired in {hint.fired} of {plural(hint.attempts, 'attempt')} of arm {hint.arm}: {hint.text}"

@@ -56,8 +56,8 @@ def inherited(pass_env: Iterable[str]) -> dict[str, str]:
     env = {"TERM": "dumb", **toolchain_variables(), **from_user((*ALLOWED, *pass_env))}
     env["PATH"] = os.pathsep.join(search_path())
     if proxies := [name for name in env if name.upper() in PROXIES]:
-        for name in ("NO_PROXY", "no_proxy"):  # the gate's own servers are on loopback
-            env[name] = ",".join(filter(None, (env.get(name) or env.get(name.swapcase()), "127.0.0.1")))
+        direct = env.get("no_proxy") or env.get("NO_PROXY")  # the gate's own servers are on loopback
+        env |= dict.fromkeys(("NO_PROXY", "no_proxy"), f"{direct},127.0.0.1" if direct else "127.0.0.1")
         env |= {name.swapcase(): env[name] for name in proxies if name.swapcase() not in env}
     return env
 

@@ -14,6 +14,7 @@ from typing import TypeVar
 
 from field_test.errors import GateError
 from field_test.records import FORMAT, Record
+from field_test.records.request import ApiRequest
 from field_test.records.run import Run
 from field_test.records.scorecard import Scorecard
 from field_test.records.trajectory import Trajectory
@@ -41,9 +42,35 @@ class StoredRun:
             grouped[card.cell].append(card)
         return grouped
 
+    def card(self, reference: str) -> Scorecard:
+        """By its number, counting from 1, or by the end of its folder's path."""
+        found = [
+            card
+            for number, card in enumerate(self.cards, 1)
+            if reference in (str(number), card.folder, card.folder.partition("/")[2])
+        ]
+        if len(found) != 1:
+            how = "several attempts" if found else "no attempt"
+            raise GateError(
+                f"run {self.run.id} has {how} '{reference}'. Give a number from `field-test show {self.run.id}`"
+            )
+        return found[0]
+
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def relative(path: Path, folder: Path) -> str:
+    return os.path.relpath(os.path.normpath(path), folder)
+
+
+def results_folder(config_path: Path | None, results: str | os.PathLike[str] | None) -> Path:
+    """The one that was named, or else results/ beside the config."""
+    if results:
+        return Path(results).resolve()
+    path = config_path or Path()
+    return (path if path.is_dir() else path.parent).resolve() / "results"
 
 
 def prepare_results(results: Path) -> None:
@@ -104,6 +131,19 @@ def read_trajectory(attempt: Path) -> Trajectory | None:
         return None
 
 
+def read_requests(attempt: Path) -> list[ApiRequest]:
+    try:
+        return [
+            ApiRequest.model_validate_json(line)
+            for line in (attempt / "requests.jsonl").read_bytes().split(b"\n")
+            if line
+        ]
+    except FileNotFoundError:
+        return []
+    except ValueError:
+        raise GateError(f"{attempt / 'requests.jsonl'} is damaged") from None
+
+
 def attempt_folders(folder: Path, run: Run) -> Iterator[tuple[str, int, int, Path]]:
     """Cell, round, attempt and path of every attempt that was launched."""
     for cell in run.cells:
@@ -125,26 +165,29 @@ def load(folder: Path) -> StoredRun:
     return StoredRun(folder, run, tuple(cards))
 
 
+def age(folder: Path) -> tuple[str, str]:
+    """Sorts the oldest first. A name has only the second, and the record orders runs made within one."""
+    try:
+        with (folder / "run.json").open(encoding="utf-8") as file:
+            created = re.search(r'"created": "([^"]+)"', file.read(400))
+    except (OSError, ValueError):
+        created = None
+    return re.sub(r"\D", "", created[1] if created else folder.name[:15]), folder.name
+
+
 def run_folders(results: Path) -> list[Path]:
-    """Oldest first."""
-
-    def age(folder: Path) -> tuple[str, str]:
-        # A name has the second only; the record orders runs made within one.
-        try:
-            with (folder / "run.json").open(encoding="utf-8") as file:
-                created = re.search(r'"created": "([^"]+)"', file.read(400))
-        except (OSError, ValueError):
-            created = None
-        return created[1] if created else "", folder.name
-
     return sorted((path.parent for path in results.glob("*/run.json")), key=age)
+
+
+def lookup(reference: str, results: Path) -> Path | None:
+    places = (Path(reference), results / reference, results / "selftest" / reference)
+    return next((folder.resolve() for folder in places if (folder / "run.json").is_file()), None)
 
 
 def find(reference: str, results: Path) -> Path:
     """A run's folder, its id, or `latest`."""
-    for folder in (Path(reference), results / reference):
-        if (folder / "run.json").is_file():
-            return folder.resolve()
+    if found := lookup(reference, results):
+        return found
     folders = run_folders(results)
     if not folders:
         raise GateError(f"no run '{reference}': {results} holds no runs")
@@ -165,8 +208,8 @@ def run_lock(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def attempt_lock(folder: Path) -> Iterator[None]:
-    """Held by whoever writes in an attempt's folder. A killed gate's worker may need a moment to let go."""
+def folder_lock(folder: Path) -> Iterator[None]:
+    """Waits its turn. An attempt's is held by whoever writes there: a killed gate's worker may need a moment more."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)

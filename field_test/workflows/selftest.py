@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from field_test.agents.stub import STUBS
+from field_test.analysis.assessment import Assessment
 from field_test.config.files import load
 from field_test.config.flags import parse_flags
 from field_test.gate import rule
 from field_test.gate.plan import Cell, make_plan
 from field_test.gate.run import execute
-from field_test.gate.summary import Concluded
 from field_test.records.run import PlannedCell
 from field_test.records.scorecard import Outcome, Reason, Scorecard
 from field_test.report.progress import Progress
@@ -53,7 +53,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Selftest:
-    concluded: Concluded
+    concluded: Assessment
     rows: list[Row]
     not_applicable: dict[str, str]
     never_failed: list[str]

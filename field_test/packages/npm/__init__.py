@@ -36,6 +36,9 @@ class Npm:
     def canonical(self, name: str) -> str:
         return name
 
+    def plain_version(self, version: str) -> str:
+        return resolve.plain_version(version)
+
     def upstream(self, config_dir: Path) -> Upstream:
         return clients.ask_npm(config_dir)
 

@@ -65,6 +65,9 @@ class Pypi:
     def canonical(self, name: str) -> str:
         return canonicalize_name(name)
 
+    def plain_version(self, version: str) -> str:
+        return resolve.plain_version(version)
+
     def upstream(self, config_dir: Path) -> Upstream:
         return clients.ask_pip(config_dir)
 

@@ -36,10 +36,13 @@ def locate(project: Tree, name: str) -> Iterator[Install]:
 
 
 def _version(metadata: bytes) -> str | None:
-    version = str(BytesHeaderParser().parsebytes(metadata).get("Version", "")).strip()
+    return plain_version(str(BytesHeaderParser().parsebytes(metadata).get("Version", ""))) or None
+
+
+def plain_version(version: str) -> str:
     with suppress(InvalidVersion):
         return str(Version(version))
-    return version or None
+    return version.strip()
 
 
 def _declared(project: Tree) -> Iterator[str]:
