@@ -44,6 +44,7 @@ class Agent:
 
     gives_tool_calls: ClassVar[bool] = True
     reports_cost: ClassVar[bool] = False
+    own_packages: ClassVar[tuple[str, ...]] = ()  # what it fetches for itself, and can do without
 
     @property
     def family(self) -> str:

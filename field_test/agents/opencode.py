@@ -74,6 +74,7 @@ class Opencode(CliAgent):
     login_file = ".local/share/opencode/auth.json"
     state_variable = ("XDG_DATA_HOME", "opencode/auth.json")
     reports_cost = True
+    own_packages = ("@opencode-ai",)
 
     @property
     def provider(self) -> str:

@@ -189,7 +189,8 @@ class _Attempt:
             yield Fault(reason=Reason.SETUP, detail=f"one of the gate's own servers failed: {crash}")
         if talk.fault:
             yield talk.fault
-        if upstream := self.stage.upstream_faults():
+        own = self.job.cell.agent.own_packages
+        if upstream := [fault for fault in self.stage.upstream_faults() if not any(name in fault for name in own)]:
             yield Fault(reason=Reason.REGISTRY, detail=f"the upstream registry failed: {upstream[0]}")
         elif not self.job.site.relayed and NETWORK_FAULT.search(evidence.installer_error or ""):
             yield Fault(reason=Reason.REGISTRY, detail="the installer could not reach the registry")

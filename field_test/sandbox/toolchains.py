@@ -60,7 +60,7 @@ def toolchain_paths(search_path: Iterable[str], hidden: Iterable[Path]) -> list[
 
 def program_paths(program: Path) -> list[Path]:
     """A program, each link on the way to it, and the installations that those belong to."""
-    found = []
+    found = [program]
     for _ in range(16):
         program = program.parent.resolve() / program.name
         found += [program, *_installation(program.parent)]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -123,7 +124,7 @@ class Gate:
     ):
         docs = docs or ["GUIDE.md" if ecosystem == "npm" else "widget/GUIDE.md"]
         lines = [
-            "" if "prompt" in top else 'prompt = "Set up the package."',
+            "" if re.search(r"(?m)^prompt", top) else 'prompt = "Set up the package."',
             "" if retries is None else f"retries = {retries}",
             f"backoff = 0.05\n{top}" if "backoff" not in top else top,
             f'[package]\nname = "{name}"\necosystem = "{ecosystem}"\ndocs = {json.dumps(docs)}\nsource = "{source}"',
