@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, JsonValue, field_validator, model_validator
 
+from field_test.config.drills import Drill
 from field_test.config.values import (
     Count,
     Duration,
@@ -187,6 +188,7 @@ class Config(Overridable):
     agent: dict[str, AgentTable] = Field(default_factory=dict)
     scenarios: Many[Scenario] = ()
     arms: Many[Arm] = ()
+    drills: Many[Drill] = ()
 
     @field_validator("agent", mode="before")
     @classmethod
