@@ -148,17 +148,17 @@ def test_a_dry_run_needs_no_agent_and_shows_the_messages(gate):
 @pytest.mark.clients
 @pytest.mark.parametrize("cli", AGENTS)
 def test_a_real_cli_is_classed_by_what_it_runs(gate, cli, bwrap):
-    done = {"text": "Done."}
+    done, fix = {"text": "Done."}, {"shell": "npx widget make --out done.txt"}
     script = {
-        "the command failed\\n```": [{"shell": "npx widget make --help; true"}, done],
+        "the command failed\\n```": [{"shell": "npx widget make --help; true"}, fix, done],
         "hint: run": [{"shell": "ls"}, {"shell": "npx widget make --out done.txt 2>&1 | tail"}, done],
-        "no output is named": [{"shell": "npx widget make --full"}, done],
+        "no output is named": [{"shell": "npx widget make --full"}, fix, done],
         "": [done],
     }
     script_model(widget(gate, table("bare")), script)
     report, _ = drill(gate, 0, "--agent", AGENTS[cli])
     assert list(moves(report).values()) == ["recovered", "different-error", "other-command"]
-    assert [trial["checks_passed"] for trial in report["trials"]] == [True, False, False]
+    assert [(one["succeeded"], one["in_the_end"]) for one in report["trials"]] == [(True, True), *[(False, True)] * 2]
     conversations = [json.dumps(request["body"]) for request in model_requests(gate)]
     assert any(f"{WIDGET} make" in text and "error: no output is named" in text for text in conversations)
 
@@ -169,3 +169,17 @@ def test_a_fault_of_the_provider_is_no_failure_to_recover(gate, bwrap, status, r
     script_model(widget(gate, table("bare")), [{"shell": f"{WIDGET} make"}, {"status": status}])
     report, _ = drill(gate, 2, "--agent", AGENTS["claude"], "--arm", "full")
     assert (report["trials"], [(one["reason"], one["infra"]) for one in report["void"]]) == ([], [(reason, True)])
+
+
+@pytest.mark.clients
+def test_the_project_is_installed_by_its_own_package_manager(gate):
+    gate.add_client("pnpm-10")
+    widget(gate, table("bare", mistake="pnpm widget make", fix="pnpm exec widget make --out done.txt"))
+    report, _ = drill(gate, 0, "--agent", "stub:compliant", "--arm", "full", "--fixture", "pnpm-workspace")
+    [trial] = report["trials"]
+    assert (report["accepted"][0]["command"], trial["move"], trial["checks_passed"]) == (
+        "widget make",
+        "recovered",
+        True,
+    )
+    assert "widget" in (gate.results / "drill" / report["run"] / trial["folder"] / "project/pnpm-lock.yaml").read_text()

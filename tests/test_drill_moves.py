@@ -86,6 +86,11 @@ def test_checks_settle_a_hidden_status_only_when_they_need_the_fix():
     assert judged(signs=vacuous, checks_passed=True).in_the_end is False
 
 
+def test_an_earlier_error_in_the_line_is_not_blamed_on_a_fix_that_prints_nothing():
+    found = judged((f"{MISTAKE}; {FIX} | tail", SAME, False), signs=Signs(SIGNS.drill, TARGET))
+    assert (found.move, found.in_the_end) == ("identical-retry", None)
+
+
 def test_a_control_fails_on_any_later_try_but_not_on_reading_the_help():
     looks = ("npx beacon setup --help", "Usage: …", False)
     assert judged(looks, signs=CONTROL).succeeded is True

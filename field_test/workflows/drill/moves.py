@@ -15,7 +15,7 @@ from field_test.text import strip_escapes
 from field_test.trace.shell import Invocation, invocations
 from field_test.workflows.drill.target import Target
 
-_AN_ERROR = re.compile(r"(?im)^\W*(?:[\w.-]+: )?(?:\w*error|fatal|usage)\b *[:\[]|^Traceback \(most recent call last\)")
+_AN_ERROR = re.compile(r"(?im)^\W*(?:[\w.-]+: )?(?:\w*error|fatal)\b *[:\[]|^Traceback \(most recent call last\)")
 _REDIRECT = re.compile(r"[<>]&|&>")
 # These put no error of their own beside the command's.
 _SILENT = frozenset({"cd", "export", "set", "source", ".", "echo", "true", "head", "tail", "tee", "pwd"})
@@ -110,7 +110,10 @@ def _by_output(signs: Signs, output: str, number: int, total: int, is_alone: boo
     if seen and number == 0:
         # Where success is silent, an unknown error may be a later command's.
         return seen[0] if signs.success or seen[0] is Move.SAME_ERROR else Move.UNCLEAR
-    return Move.RECOVERED if Move.RECOVERED in seen else seen[-1] if seen and number == total - 1 else Move.UNCLEAR
+    if Move.RECOVERED in seen:
+        return Move.RECOVERED
+    # Or an earlier one's.
+    return seen[-1] if seen and number == total - 1 and (signs.success or len(seen) >= total) else Move.UNCLEAR
 
 
 def _lines(pattern: str, output: str) -> list[int]:
