@@ -12,6 +12,7 @@ from field_test.cli import (
     compare,
     demo,
     doctor,
+    drill,
     init,
     merge,
     report,
@@ -27,7 +28,7 @@ from field_test.cli import (
 _GROUPS: dict[str, list[Any]] = {
     "Gate a release": [init.init, selftest.selftest, run.run, rerun.rerun],
     "Read stored runs": [show.show, report.report, compare.compare, rescore.rescore, merge.merge, clean.clean],
-    "Find what to fix": [suggest.suggest],
+    "Find what to fix": [suggest.suggest, drill.drill],
     "Get set up": [demo.demo, doctor.doctor, schema.schema],
 }
 

@@ -38,3 +38,5 @@ AgentCommand = Annotated[
     Option("--agent-cmd", metavar="COMMAND", help="A shell command as the agent. The prompt is on its stdin."),
 ]
 Rounds = Annotated[int | None, Option("--rounds", metavar="N", help="Audited rounds wanted for each cell.")]
+MaxCost = Annotated[float | None, Option("--max-cost", metavar="USD", help="Stop launching at this cost.")]
+MaxAttempts = Annotated[int | None, Option("--max-attempts", metavar="N", help="Stop launching at this many attempts.")]

@@ -21,10 +21,8 @@ def run(
     source: options.Source = None,
     jobs: options.Jobs = None,
     sandbox: options.Sandbox = None,
-    max_cost: Annotated[float | None, Option("--max-cost", metavar="USD", help="Stop launching at this cost.")] = None,
-    max_attempts: Annotated[
-        int | None, Option("--max-attempts", metavar="N", help="Stop launching at this many attempts.")
-    ] = None,
+    max_cost: options.MaxCost = None,
+    max_attempts: options.MaxAttempts = None,
     fail_fast: Annotated[bool, Option("--fail-fast", help="Stop launching once the verdict is settled.")] = False,
     against: Annotated[
         str | None, Option("--against", metavar="RUN", help="Run only what changed since RUN, and compare.")

@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from field_test.config.drills import Drill
 from field_test.config.values import (
     Count,
     Duration,
@@ -212,6 +213,7 @@ class Config(Overridable):
     agent: dict[str, AgentTable] = Field(default_factory=dict)
     scenarios: Many[Scenario] = ()
     arms: Many[Arm] = ()
+    drills: Many[Drill] = ()
 
     @field_validator("agent", mode="before")
     @classmethod

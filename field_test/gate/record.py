@@ -37,7 +37,7 @@ def agent_version(cell: Cell, ready: Ready) -> str:
     return field_test.__version__ if cell.agent.family == "stub" else ready.versions.get(cell.agent.family, "unknown")
 
 
-def write_run(folder: Path, plan: Plan, ready: Ready, repeats: str | None, against: Path | None) -> None:
+def write_run(folder: Path, plan: Plan, ready: Ready, repeats: str | None = None, against: Path | None = None) -> None:
     """run.json comes last: a folder that has one can be resumed."""
     file, redactor = plan.file, ready.site.redactor
     (folder / "build").mkdir()

@@ -72,7 +72,18 @@ def execute(
 
 
 def run_attempts(folder: Path, plan: Plan, ready: Ready, workers: Workers[Job], progress: Progress) -> Assessment:
-    """Launches whatever the run in `folder` still lacks. However that ends, the summary is written."""
+    """However the attempts end, the summary is written."""
+    try:
+        launch_missing(folder, plan, ready, workers, progress)
+    except BaseException:
+        with suppress(OSError, GateError):  # on a full disk, the first error is the one to show
+            conclude(folder, ready.site.redactor)
+        raise
+    return conclude(folder, ready.site.redactor)
+
+
+def launch_missing(folder: Path, plan: Plan, ready: Ready, workers: Workers[Job], progress: Progress) -> None:
+    """Launches whatever the run in `folder` still lacks."""
     stored = runs.load(folder)
     faulty = {finding.source for finding in ready.findings}
     cells = [] if is_settled(plan, ready.findings) else [cell for cell in stored.run.cells if cell.source not in faulty]
@@ -90,16 +101,15 @@ def run_attempts(folder: Path, plan: Plan, ready: Ready, workers: Workers[Job], 
         _Launcher(folder, plan, ready, workers, progress).drive(schedule)
     except BaseException:
         workers.stop()
-        with suppress(OSError, GateError):  # on a full disk, the first error is the one to show
+        with suppress(OSError, GateError):
             close_unfinished(folder, ready.site.redactor)
-            progress.stopped(conclude(folder, ready.site.redactor).stored)
+            progress.stopped(runs.load(folder))
         raise
     finally:
         (folder / SCRATCH_NOTE).unlink(missing_ok=True)
         progress.end()
     for message in (*schedule.stops, *filter(None, [schedule.limit_reached])):
         progress.step(f"stopped launching: {message}")
-    return conclude(folder, ready.site.redactor)
 
 
 def close_unfinished(folder: Path, redactor: Redactor) -> None:

@@ -25,6 +25,7 @@ from field_test.text import suggestion
 R = TypeVar("R", bound=Record)
 
 LEDGER = "RESULTS.md"
+DRILL_REPORT = "drill.json"
 _ATTEMPT = re.compile(r"round-(\d+)-attempt-(\d+)")
 
 
@@ -187,6 +188,8 @@ def lookup(reference: str, results: Path) -> Path | None:
 def find(reference: str, results: Path) -> Path:
     """A run's folder, its id, or `latest`."""
     if found := lookup(reference, results):
+        if (found / DRILL_REPORT).exists():  # the gate's rule would give its attempts a second verdict
+            raise GateError(f"{found.name} is a run of drills, not of the gate. Its result is in {DRILL_REPORT}")
         return found
     folders = run_folders(results)
     if not folders:

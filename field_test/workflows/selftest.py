@@ -90,7 +90,7 @@ def run_selftest(config_path: Path, options: Mapping[str, Any], progress: Progre
     file = load(config_path)
     given = {**options, "agent": [f"stub:{stub}" for stub in STUBS], "persona": "standard", "rounds": 1}
     # In a folder of their own, so that `latest` stays the user's last real run.
-    results = Path(given.pop("results") or file.folder / "results").resolve()
+    results = runs.results_folder(file.path, given.pop("results"))
     runs.prepare_results(results)
     given["jobs"] = given.get("jobs") or min(4, os.cpu_count() or 1)
     for persona in file.config.personas:  # no stub heeds one, but a mistake in one should show now
