@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 import field_test
-from field_test.cli import demo, doctor, run, selftest
+from field_test.cli import demo, doctor, lint, run, selftest
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 _exit_codes: list[int] = []
 
-for command in (selftest.selftest, run.run, demo.demo, doctor.doctor):
+for command in (selftest.selftest, run.run, demo.demo, doctor.doctor, lint.lint):
     app.command()(command)
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, JsonValue, field_validator, model_validator
 
+from field_test.config.lint import Lint
 from field_test.config.values import (
     Count,
     Duration,
@@ -184,6 +185,7 @@ class Config(Overridable):
     pass_env: Many[Variable] = Field(default=(), description="Variables passed on beyond the allowlist.")
     api: Api | None = None
     sandbox: Sandbox = Field(default_factory=Sandbox)
+    lint: Lint = Field(default_factory=Lint)
     agent: dict[str, AgentTable] = Field(default_factory=dict)
     scenarios: Many[Scenario] = ()
     arms: Many[Arm] = ()

@@ -1,0 +1,25 @@
+"""The [lint] table."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from field_test.config.values import InnerPath, Lower, Many, Name, Number, Table
+from field_test.records.lint import Rule
+
+
+class Accept(Table):
+    rule: Annotated[Rule, Lower] = Field(description="The rule of the finding.")
+    subject: Name = Field(description="Its subject, as lint prints it. * stands for any text.")
+    reason: Name = Field(description="Why it may stay. Printed with the finding.")
+
+
+class Lint(Table):
+    docs: Many[InnerPath] = Field(default=(), description="Shipped files that count as docs, beyond package.docs.")
+    programs: Many[Name] | None = Field(
+        default=None, description="The installed programs to ask for --help. Default: all of them."
+    )
+    turns: Annotated[int, Field(ge=1, le=100), Number] = Field(
+        default=8, description="With --agent: the most turns of gathering before the final call."
+    )
+    accept: Many[Accept] = Field(default=(), description="Findings that do not fail lint.")

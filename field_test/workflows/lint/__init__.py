@@ -1,0 +1,1 @@
+"""Contradictions between the docs and the code that a package ships."""

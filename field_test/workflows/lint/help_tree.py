@@ -1,0 +1,111 @@
+"""Asking a program for the help of each of its commands."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from field_test.sandbox.process import Captured
+from field_test.text import digest, last_lines, slug
+from field_test.workflows.lint.help_page import FLAG, Page, parse_page, plain
+from field_test.workflows.lint.shipped import Program
+
+HELP_SECONDS = 30
+MOST_PAGES = 400
+_REFUSAL = re.compile(
+    r"(?im)^.{0,60}\b((unknown|unrecogni[sz]ed|invalid|no such|unsupported) (sub)?(command|choice)"
+    r"|is not a (\S+ ){0,2}command|command \S+ not found)"
+)
+_CRASH = re.compile(r"(?m)^Traceback \(most recent|^\s+at .*:\d+:\d+\)?$")
+
+
+@dataclass
+class Node:
+    """A program, or one of its commands. With no `page`, it has no help of its own."""
+
+    program: Program
+    words: tuple[str, ...]
+    parent: "Node | None"
+    page: Page | None = None
+    is_unread: bool = False  # asking failed, so nothing may be concluded about it
+    children: dict[str, "Node"] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return " ".join((self.program.name, *self.words))
+
+    @property
+    def file(self) -> str:
+        """Where its page is stored."""
+        is_plain = re.fullmatch(r"[a-z0-9 ]{1,32}", self.title)
+        return f"help/{slug(self.title)}{'' if is_plain else '-' + digest(self.title)[:6]}.txt"
+
+    def pages(self) -> list[Page]:
+        """Its own, and those above it."""
+        return [*filter(None, [self.page]), *(self.parent.pages() if self.parent else ())]
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children.values():
+            yield from child.walk()
+
+
+class HelpTree:
+    def __init__(self, ask: Callable[[Program, tuple[str, ...]], Captured]) -> None:
+        self._ask, self._asked = ask, 0
+        self.pages: dict[str, str] = {}
+        self.unchecked: list[str] = []
+
+    def root(self, program: Program) -> Node:
+        node = Node(program, (), None)
+        self._read(node)
+        return node
+
+    def child(self, node: Node, word: str) -> Node:
+        """Also for a word that the help does not list: a hidden command or an alias still has a page."""
+        if word not in node.children:
+            node.children[word] = Node(node.program, (*node.words, word), node)
+            self._read(node.children[word])
+        return node.children[word]
+
+    def _give_up(self, node: Node, why: str) -> None:
+        node.is_unread = True
+        if why not in self.unchecked:
+            self.unchecked.append(why)
+
+    def _read(self, node: Node) -> None:
+        self._asked += 1
+        if self._asked > MOST_PAGES:
+            return self._give_up(node, f"the commands beyond the limit of {MOST_PAGES} help pages")
+        answer, asked = self._ask(node.program, node.words), f"`{node.title} --help`"
+        if answer.exit_code is None:
+            return self._give_up(node, f"{asked} did not finish in {HELP_SECONDS} s")
+        text = plain(answer.out if _is_help(answer.out, answer.exit_code) else answer.both)
+        is_refused = node.parent is not None and answer.exit_code != 0 and _REFUSAL.search(answer.both)
+        if is_refused or not _is_help(text, answer.exit_code):
+            if node.parent is None:
+                hint = "If it has none, leave it out of lint.programs"
+                self._give_up(node, f"{asked} exited {answer.exit_code} with no help. {hint}\n{last_lines(text, 5)}")
+            return None
+        page = parse_page(text, (node.program.name, *node.words))
+        if any(_repeats(page, above) for above in node.pages()):
+            return None
+        node.page, self.pages[node.file] = page, text
+        if node.parent is None and page.wants_command and not page.commands and not page.passes_on:
+            self.unchecked.append(f"{asked} asks for a command, but lint finds no list of them in it")
+        for entry in page.commands:
+            if entry.name != "help":
+                self.child(node, entry.name)
+        return None
+
+
+def _is_help(text: str, exit_code: int) -> bool:
+    if exit_code:  # some programs exit 1 or 2 after their help
+        is_titled = re.search(r"(?im)^\W*(usage|commands|options)\b", text)
+        return bool(is_titled) and not _CRASH.search(text)
+    return bool(re.search(r"(?i)\b(usage|commands|options)\b|(?m:^ +\S.*  \S)", text) or FLAG.search(text))
+
+
+def _repeats(page: Page, above: Page) -> bool:
+    """Many programs answer any word with the page above, some after a complaint."""
+    names = [entry.name for entry in page.commands]
+    return above.text in page.text or (len(names) > 1 and page.commands == above.commands)

@@ -1,0 +1,113 @@
+"""The hosts that the shipped code may talk to. A link that it only shows to people is not one."""
+
+import re
+from collections.abc import Iterator
+
+from field_test.records.lint import Finding
+from field_test.text import plural
+from field_test.workflows.lint.docs import Docs
+from field_test.workflows.lint.scripts import install_scripts
+from field_test.workflows.lint.shipped import Shipped, language, line_at
+
+_HOST = r"(?P<host>(?:[a-z0-9][a-z0-9-]{0,62}\.)+[a-z]{2,24}|\d{1,3}(?:\.\d{1,3}){3})(?![\w-]|\.[\w${%])"
+_URL = re.compile(
+    rf"(?i)\b(?:https?|wss?|ftps?|git|ssh):\\?/\\?/(?:[^\s/@\"'`]{{1,200}}@)?(?:(?:\$?\{{[^{{}}\s]*\}}|%s)[\w-]*\.)?{_HOST}"
+    r"(?P<rest>[^\s\"'`]{0,300})"
+)
+_BARE = re.compile(
+    r"""(?i)(?:(?:host|host_?name|endpoint)["']?(?:: *str)? *[:=] *"""
+    r"""|(?:connect(?:ion)?|create_connection)\(\(?(?:\d+, *)?)"""
+    rf"""["'`]{_HOST}(?::\d+)?["'`]"""
+)
+_JS = re.compile(
+    r"""(?P<comment>(?<![:\\])//[^\n]*|/\*.*?\*/)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`"""
+    r"""|(?<=[=(,:!&|?]) ?/(?![/*])(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n\[])+/""",
+    re.DOTALL,
+)
+_PYTHON = re.compile(
+    r"""(?P<comment>\#[^\n]*|(?:\A|(?<=[^(,=\[\\]\n))[ \t]*[rRuU]?(?:\"\"\".*?\"\"\"|'''.*?'''))"""
+    r"""|\"\"\".*?\"\"\"|'''.*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""",
+    re.DOTALL,
+)
+_HASH = re.compile(r"(?m)(?P<comment>(?:^|(?<=\s))#.*)")
+_COMMENTS = {
+    "js": _JS,
+    "python": _PYTHON,
+    "shell": _HASH,
+    "data": _HASH,
+    "html": re.compile(r"(?s)(?P<comment><!--.*?-->)"),
+}
+
+_NOT_RUN = re.compile(
+    r"(^|/)(tests?|__tests__|examples?)/|\.(test|spec)\.\w+$|\.d\.[cm]?ts$|\.dist-info/|lock\.\w+$|shrinkwrap"
+)
+# This machine, the names kept for examples, and URLs that only identify a format.
+_NO_SERVER = re.compile(
+    r"(.*\.)?(localhost|invalid)|127\..*|0\.0\.0\.0|(www\.)?example\.(com|org|net)"
+    r"|(www\.)?(w3|json-schema|purl|schema)\.org|schemas\.[\w.-]+|ns\.adobe\.com"
+)
+_REQUEST = re.compile(
+    r"""(?i)(\b(fetch|urlopen|request|get|post|put|axios|got|WebSocket|sendBeacon|import|connect)\(\s*f?["'`]"""
+    r"""|\b(curl|wget|git clone)\b[^\n]*|\bsrc=\\?["']?)$"""
+)
+_OPENS_STRING = re.compile(r"""["'`](git\+)?$""")
+_SHOWN = re.compile(
+    r"""(?i)(\b(\w*(docs?|documentation|homepage|website|help|issues?|bugs|licen[cs]e|link|href)_?(ur[il])?|repository"""
+    r"""|__url__|\$?schema|\$id|xmlns\S*)["']?\s*[:=]|\b(log|warn|error|info|print|echo)\()\s*f?\\?["'`]$"""
+)
+_PAGE = re.compile(
+    r"(?i)^(docs?|developer|wiki)\.|\.readthedocs\.|/(docs?|issues|pull|blob|tree|wiki|blog)(/|$)|#\w|\.(html?|md)$"
+)
+_SETTING = re.compile(r"""(?i)(endpoint|host|server|api|dsn|base|telemetry|registry|webhook)\w*["']?\s*[:=]\s*["']?$""")
+
+
+def check_hosts(shipped: Shipped, docs: Docs) -> Iterator[Finding]:
+    places: dict[str, list[tuple[str, int]]] = {}
+    for script in install_scripts(shipped):
+        for host, _ in _hosts(script.command, "shell"):
+            places.setdefault(host, []).append((script.file, script.line))
+    for path, text in shipped.code.items():
+        if (kind := language(path, text)) and not _NOT_RUN.search(path):
+            for host, offset in _hosts(text, kind):
+                places.setdefault(host, []).append((path, line_at(text, offset)))
+    for host, found in places.items():
+        if not _is_mentioned(host, docs.text):
+            (file, line), *others = dict.fromkeys(found)
+            more = f" and in {plural(len(others), 'other place')}" if others else ""
+            message = f"the code names this host here{more}, and the docs never do"
+            yield Finding(rule="undocumented-host", subject=host, file=file, line=line, message=message)
+
+
+def _is_mentioned(host: str, text: str) -> bool:
+    """By its whole name or by `*.parent`: a link to the vendor's site does not disclose its telemetry host."""
+    labels = host.split(".")
+    names = [
+        host,
+        f"www.{host}",
+        host.removeprefix("www."),
+        *(f"*.{'.'.join(labels[at:])}" for at in range(len(labels) - 1)),
+    ]
+    return any(re.search(rf"(?i)(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", text) for name in names)
+
+
+def _hosts(text: str, kind: str) -> Iterator[tuple[str, int]]:
+    # Blanked rather than cut, so that offsets still give lines.
+    code = _COMMENTS[kind].sub(lambda match: " " * len(match[0]) if match["comment"] else match[0], text)
+    urls = [match for match in _URL.finditer(code) if _may_be_requested(match, kind)]
+    for match in sorted([*urls, *_BARE.finditer(code)], key=lambda match: match.start()):
+        if not _NO_SERVER.fullmatch(host := match["host"].lower()):
+            yield host, match.start("host")
+
+
+def _may_be_requested(url: re.Match[str], kind: str) -> bool:
+    before = url.string[max(0, url.start() - 200) : url.start()]
+    if kind == "data":
+        return bool(_SETTING.search(before))
+    if _REQUEST.search(before):
+        return True
+    if _SHOWN.search(before) or _PAGE.search(url["host"] + url["rest"]):
+        return False
+    if kind == "shell":
+        return not re.search(r"\b(echo|printf)\b[^\n;&|]*$", before)
+    # An address is a string of its own. In the middle of one, it is part of a message.
+    return bool(_OPENS_STRING.search(before)) and not url.string.startswith(" ", url.end())
