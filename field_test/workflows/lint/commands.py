@@ -12,7 +12,7 @@ from field_test.workflows.lint.shipped import Program, Shipped, language, line_a
 
 _HARMLESS = frozenset({"help", "version"})
 # After a program's name these begin a sentence or a line of its output, not a command.
-_PROSE = re.compile(r"is|are|was|has|will|can|does|and|or|the|to|for|with|in|on|v\d.*|.*\..*")
+_PROSE = re.compile(r"is|are|was|has|will|can|does|and|or|the|to|for|with|in|on|[a-z]{4,}ed|v\d.*|.*\..*")
 _OTHER_TOOLS = re.compile(
     r"(?i)\b(npm|npx|pnpm|yarn|bun|node|pip|pipx|uv|uvx|poetry|python3?|git|docker|curl)\b(?![.-]\w)"
 )
@@ -87,7 +87,7 @@ class _Reading:
             page = node.page
             if word == "--" or node.is_unread:
                 break
-            if FLAG.match(word):
+            if FLAG.match(word) and " " not in word.partition("=")[0]:  # not `--pip-args "--retries 10"`
                 flags.append(word)
                 may_be_value = "=" not in word and not any(word in above.switches for above in node.pages())
                 continue
@@ -108,7 +108,9 @@ class _Reading:
                 in_operands = True
             may_be_value = False
         if not node.is_unread:
-            pages = [*node.pages(), *_default_pages(node)]
+            defaults = [node.children[one.name] for one in (node.page.commands if node.page else ()) if one.is_default]
+            self.used |= {default.title for default in defaults if in_operands or flags}
+            pages = [page for one in (node, *defaults) for page in one.pages()]
             for flag in (flag.partition("=")[0] for flag in flags if not _knows(pages, flag)):
                 self._report("unknown-flag", node, flag, snippet)
 
@@ -118,13 +120,11 @@ class _Reading:
         if not snippet.is_claim:
             return None
         child = self._tree.child(node, word)
-        if child.page or child.is_unread:
-            # An alias that the list leaves out answers with the page of the command that it stands for.
-            self.used |= {
-                one.title
-                for one in node.children.values()
-                if one.page and child.page and one.page.text == child.page.text
-            }
+        # An alias that the list leaves out answers with the page of the command that it stands for.
+        text = child.page.text if child.page else None
+        twins = {one.title for one in node.children.values() if one is not child and one.page and one.page.text == text}
+        self.used |= twins
+        if twins or child.is_unread or (text and _is_named(word, text)):
             return child
         if node.page and not re.search(rf"(?m)^\W*{re.escape(word)}(\s\s|$)", node.page.text):
             self._report("unknown-command", node, word, snippet)
@@ -135,17 +135,6 @@ class _Reading:
             subject, line = f"{node.title} {word}", snippet.line_of(word)
             message = f"the docs use {word}, which `{node.title} --help` does not know"
             self.findings[subject, snippet.file, line] = _finding(rule, subject, snippet.file, line, message)
-
-
-def _default_pages(node: Node) -> list[Page]:
-    """A program with a default command takes that command's flags without its name."""
-    lines = node.page.text.split("\n") if node.page else []
-    marked = [
-        entry
-        for entry in (node.page.commands if node.page else ())
-        if re.search(r"[\[(]default[\])]|\w\* ", lines[entry.line - 1])
-    ]
-    return [page for entry in marked if (child := node.children.get(entry.name)) and (page := child.page)]
 
 
 def _knows(pages: Sequence[Page], word: str) -> bool:
@@ -166,8 +155,10 @@ def _lone_flags(docs: Docs, roots: Sequence[Node], reading: _Reading) -> Iterato
     if not nodes or any(node.is_unread for node in nodes):
         return
     pages = [node.page for node in nodes if node.page]
+    names = "|".join(re.escape(root.program.name) for root in roots)
+    launched = re.compile(rf"\b(npx|uvx|yarn|pnpm|bun|python3? -m|\w+ (run|exec|dlx))( -y)? (@[\w.-]+/)?({names})\b")
     for snippet in docs.snippets:
-        if snippet.is_claim and not _OTHER_TOOLS.search(snippet.context):
+        if snippet.is_claim and not _OTHER_TOOLS.search(launched.sub("", snippet.context)):
             for flag in snippet.leading_flags():
                 if flag.startswith("--") and flag not in reading.flags_seen and not _knows(pages, flag):
                     message = f"the docs name {flag}, which no page of the help knows"
@@ -204,7 +195,7 @@ def _definition(entry: Entry, shipped: Shipped) -> tuple[str, int] | None:
     """The likeliest line of code. A name built at run time has none, and the stored help page stands in."""
     name = re.escape(entry.name)
     patterns = [
-        rf"""(?i:command|add_parser)\(\s*(name=)?["'`]{name}["'` |]|command: *["'`]{name}["'` ]""",
+        rf"""\b(?i:command|add_parser)\(\s*(name=)?["'`]{name}["'` |]|command: *["'`]{name}["'` ]""",
         rf"""(===?|case) *["']{name}["']""",
         *([re.escape(entry.summary[:40].rstrip("."))] if len(entry.summary) >= 12 else []),
         rf"def {re.escape(entry.name.replace('-', '_'))}\(",

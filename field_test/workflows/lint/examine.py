@@ -42,7 +42,7 @@ def examine(site: Site, project: Template, build: Build) -> Examined:
         docs = read_docs(shipped.docs)
 
         def ask(program: Program, words: tuple[str, ...]) -> Captured:
-            command = shlex.join([str(stage.workspace.project / program.path), *words, "--help"])
+            command = shlex.join([str(stage.workspace.project / program.path), *words])
             return stage.shell(command, HELP_SECONDS, env=_PLAIN)
 
         tree = HelpTree(ask)

@@ -21,6 +21,8 @@ class Entry:
     aliases: tuple[str, ...]
     line: int
     summary: str = ""
+    is_default: bool = False  # it runs when no command is named
+    is_guess: bool = False  # it may be the value of an operand
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def parse_page(text: str, path: Sequence[str]) -> Page:
         frozenset(FLAG.findall(re.sub(r"--\[no-?\]", "--", text))),
         frozenset(flag for row in rows for flag in _switches(row.text)),
         wants_command,
-        any(map(_starts_with_operand, bare)),
+        any(map(_starts_with_operand, bare)) or any(entry.is_default for entry in entries.values()),
         not entries and bool(re.search(r"(?i)\b(args|arguments|command|cmd)\b[\]>]?( ?\.\.|$)|\[--\]| -- ", usage)),
     )
 
@@ -110,7 +112,8 @@ def _entries(row: _Row, text: str) -> Iterator[Entry]:
         names = [match[1], *re.findall(NAME, f"{match[2]} {match[3] or ''} {noted[1] if noted else ''}")]
         name = max(names, key=len) if "," in match[2] else names[0]
         summary = [*re.split(r"\s\s+", match[4])[1:], ""][0]
-        yield Entry(name, tuple(other for other in names if other != name), row.number, summary)
+        is_default = match[4].startswith("*") or bool(re.search(r"[\[(]default[\])]", text))
+        yield Entry(name, tuple(other for other in names if other != name), row.number, summary, is_default)
 
 
 def _listed(rows: Sequence[_Row], own: re.Pattern[str]) -> Iterator[Entry]:
@@ -152,9 +155,12 @@ def _in_usage(rows: Sequence[_Row], own: re.Pattern[str], usage: str) -> Iterato
     for row in rows:
         if (match := own.match(row.text)) and not _NOT_COMMANDS.search(row.section):
             rest = re.sub(r"^(\[(-[^\]]*|options|flags)\] )+", "", row.text[match.end() :])
-            if row.section == "usage" and (choice := _CHOICE.match(rest)) and "|" in choice[1]:
+            choice = _CHOICE.match(rest)
+            if row.section == "usage" and choice and "|" in choice[1]:
                 if not re.search(r"\b(file|dir|directory|path|glob|url)s?\b", choice[1]):
                     yield from (Entry(name, (), row.number) for name in re.findall(NAME, choice[1]))
+            elif row.section == "usage" and choice and rest.startswith("{"):
+                yield from (Entry(name, (), row.number, is_guess=True) for name in re.findall(NAME, choice[1]))
             elif row.section == "usage" or row.indent:
                 spelled += [entry for entry in _entries(row, rest) if "." not in entry.name]
     if len({entry.name for entry in spelled}) > 1:  # one such word is as likely an operand's name

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from field_test.sandbox.process import Captured
 from field_test.text import digest, last_lines, slug
@@ -72,15 +72,27 @@ class HelpTree:
         if why not in self.unchecked:
             self.unchecked.append(why)
 
+    def _further_help(self, node: Node, text: str) -> str:
+        """A short page may send its reader on for the rest of the flags: `tool --help options`, `--help-all`."""
+        topics = re.findall(rf"(?m){re.escape(node.title)} (--help [a-z]+)[`'\".]*$|(--help[-=]all)\b", text)
+        more = ""
+        for words in list(dict.fromkeys("".join(topic) for topic in topics))[:5]:
+            answer = self._ask(node.program, (*node.words, *words.split()))
+            if answer.exit_code is None:
+                self._give_up(node, f"`{node.title} {words}` did not finish in {HELP_SECONDS} s")
+            more += f"\n{plain(answer.both)}"
+        return more
+
     def _read(self, node: Node) -> None:
         self._asked += 1
         if self._asked > MOST_PAGES:
             return self._give_up(node, f"the commands beyond the limit of {MOST_PAGES} help pages")
-        answer, asked = self._ask(node.program, node.words), f"`{node.title} --help`"
+        answer, asked = self._ask(node.program, (*node.words, "--help")), f"`{node.title} --help`"
         if answer.exit_code is None:
             return self._give_up(node, f"{asked} did not finish in {HELP_SECONDS} s")
         text = plain(answer.out if _is_help(answer.out, answer.exit_code) else answer.both)
-        is_refused = node.parent is not None and answer.exit_code != 0 and _REFUSAL.search(answer.both)
+        complaints = answer.both if answer.exit_code else answer.err + "\n" + text.partition("\n")[0]
+        is_refused = node.parent is not None and _REFUSAL.search(complaints)
         if is_refused or not _is_help(text, answer.exit_code):
             if node.parent is None:
                 hint = "If it has none, leave it out of lint.programs"
@@ -89,12 +101,16 @@ class HelpTree:
         page = parse_page(text, (node.program.name, *node.words))
         if any(_repeats(page, above) for above in node.pages()):
             return None
-        node.page, self.pages[node.file] = page, text
+        more = self._further_help(node, text)
+        page = replace(page, flags=page.flags | parse_page(more, ()).flags) if more else page
+        node.page, self.pages[node.file] = page, text + more
         if node.parent is None and page.wants_command and not page.commands and not page.passes_on:
             self.unchecked.append(f"{asked} asks for a command, but lint finds no list of them in it")
         for entry in page.commands:
             if entry.name != "help":
                 self.child(node, entry.name)
+        if not any(child.page for child in node.children.values()):  # a guess holds only if help follows it
+            node.page = replace(page, commands=tuple(entry for entry in page.commands if not entry.is_guess))
         return None
 
 
@@ -107,5 +123,5 @@ def _is_help(text: str, exit_code: int) -> bool:
 
 def _repeats(page: Page, above: Page) -> bool:
     """Many programs answer any word with the page above, some after a complaint."""
-    names = [entry.name for entry in page.commands]
-    return above.text in page.text or (len(names) > 1 and page.commands == above.commands)
+    ours, theirs = ([(entry.name, entry.summary) for entry in one.commands] for one in (page, above))
+    return above.text in page.text or (len(ours) > 1 and ours == theirs and any(summary for _, summary in ours))

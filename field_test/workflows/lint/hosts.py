@@ -41,19 +41,19 @@ _COMMENTS = {
 _NOT_RUN = re.compile(
     r"(^|/)(tests?|__tests__|examples?)/|\.(test|spec)\.\w+$|\.d\.[cm]?ts$|\.dist-info/|lock\.\w+$|shrinkwrap"
 )
-# This machine, the names kept for examples, and URLs that only identify a format.
-_NO_SERVER = re.compile(
-    r"(.*\.)?(localhost|invalid)|127\..*|0\.0\.0\.0|(www\.)?example\.(com|org|net)"
-    r"|(www\.)?(w3|json-schema|purl|schema)\.org|schemas\.[\w.-]+|ns\.adobe\.com"
-)
+# URLs that only identify a format. A list that holds one is a list of such names.
+_FORMATS = r"(?:www\.)?(?:w3|json-schema|purl|schema)\.org|schemas\.[\w.-]+|ns\.adobe\.com"
+_URL_LIST = re.compile(r"""(?:["'`]https?://[^\s"'`]*["'`]\s*,?\s*){2,}""")
+_NO_SERVER = re.compile(rf"(.*\.)?(localhost|invalid)|127\..*|0\.0\.0\.0|(www\.)?example\.(com|org|net)|{_FORMATS}")
 _REQUEST = re.compile(
     r"""(?i)(\b(fetch|urlopen|request|get|post|put|axios|got|WebSocket|sendBeacon|import|connect)\(\s*f?["'`]"""
-    r"""|\b(curl|wget|git clone)\b[^\n]*|\bsrc=\\?["']?)$"""
+    r"""|\b(curl|wget|git clone|iwr|Invoke-\w+)\b[^\n]*|\bsrc=\\?["']?)$"""
 )
 _OPENS_STRING = re.compile(r"""["'`](git\+)?$""")
 _SHOWN = re.compile(
-    r"""(?i)(\b(\w*(docs?|documentation|homepage|website|help|issues?|bugs|licen[cs]e|link|href)_?(ur[il])?|repository"""
-    r"""|__url__|\$?schema|\$id|xmlns\S*)["']?\s*[:=]|\b(log|warn|error|info|print|echo)\()\s*f?\\?["'`]$"""
+    r"""(?i)(\b(\w*(docs?|documentation|homepage|website|help|issues?|bugs|licen[cs]e|link|href)_?(ur[il])?"""
+    r"""|repository|\w*(namespace|_ns|logo|icon)|__url__|\$?schema|\$id|xmlns\S*)["']?\s*[:=]"""
+    r"""|\b(log|warn|error|info|print|echo)\()\s*f?\\?["'`]$"""
 )
 _PAGE = re.compile(
     r"(?i)^(docs?|developer|wiki)\.|\.readthedocs\.|/(docs?|issues|pull|blob|tree|wiki|blog)(/|$)|#\w|\.(html?|md)$"
@@ -93,6 +93,9 @@ def _is_mentioned(host: str, text: str) -> bool:
 def _hosts(text: str, kind: str) -> Iterator[tuple[str, int]]:
     # Blanked rather than cut, so that offsets still give lines.
     code = _COMMENTS[kind].sub(lambda match: " " * len(match[0]) if match["comment"] else match[0], text)
+    code = _URL_LIST.sub(
+        lambda match: " " * len(match[0]) if re.search(f"//(?:{_FORMATS})", match[0]) else match[0], code
+    )
     urls = [match for match in _URL.finditer(code) if _may_be_requested(match, kind)]
     for match in sorted([*urls, *_BARE.finditer(code)], key=lambda match: match.start()):
         if not _NO_SERVER.fullmatch(host := match["host"].lower()):
@@ -108,6 +111,6 @@ def _may_be_requested(url: re.Match[str], kind: str) -> bool:
     if _SHOWN.search(before) or _PAGE.search(url["host"] + url["rest"]):
         return False
     if kind == "shell":
-        return not re.search(r"\b(echo|printf)\b[^\n;&|]*$", before)
+        return bool(re.search(r"""\w(=|:-)["']?$""", before))
     # An address is a string of its own. In the middle of one, it is part of a message.
     return bool(_OPENS_STRING.search(before)) and not url.string.startswith(" ", url.end())
