@@ -187,6 +187,13 @@ def test_help_that_fails_is_no_pass_and_is_confined_and_redacted(gate, bwrap):
     assert gate.command("lint").exit_code == 0
 
 
+def test_a_flag_is_not_called_unknown_because_its_help_crashed(gate):
+    script = """[ $1 = --help ] && echo 'usage: widget <up|down>' || { echo 'Traceback (most recent call last):'; exit 1; }"""
+    run, result = lint(cli(gate, "`widget up --fast`, `widget down`", script))
+    assert (run.exit_code, result["findings"]) == (2, [])
+    assert result["unchecked"] == ["--fast in GUIDE.md: `widget up --help` crashed"]
+
+
 def test_a_build_that_cannot_be_looked_at_exits_2(gate):
     gate.npm(scripts={"preinstall": "exit 1"}).command("lint").refused("could not be installed")
     gate.npm(files={"GUIDE.md": " "}).command("lint").refused("cannot be linted", "empty")

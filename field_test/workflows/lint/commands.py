@@ -112,7 +112,10 @@ class _Reading:
             self.used |= {default.title for default in defaults if in_operands or flags}
             pages = [page for one in (node, *defaults) for page in one.pages()]
             for flag in (flag.partition("=")[0] for flag in flags if not _knows(pages, flag)):
-                self._report("unknown-flag", node, flag, snippet)
+                if not node.has_crashed:
+                    self._report("unknown-flag", node, flag, snippet)
+                elif snippet.is_claim:
+                    self._tree.unchecked.append(f"{flag} in {snippet.file}: `{node.title} --help` crashed")
 
     def _unlisted(self, node: Node, word: str, snippet: Snippet) -> Node | None:
         if PLACEHOLDER in word or not re.fullmatch(NAME, word) or _PROSE.fullmatch(word) or word == "help":

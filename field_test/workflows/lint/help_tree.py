@@ -27,6 +27,7 @@ class Node:
     parent: "Node | None"
     page: Page | None = None
     is_unread: bool = False  # asking failed, so nothing may be concluded about it
+    has_crashed: bool = False  # this matters only if the docs give it a flag that no page above knows
     children: dict[str, "Node"] = field(default_factory=dict)
 
     @property
@@ -94,6 +95,7 @@ class HelpTree:
         complaints = answer.both if answer.exit_code else answer.err + "\n" + text.partition("\n")[0]
         is_refused = node.parent is not None and _REFUSAL.search(complaints)
         if is_refused or not _is_help(text, answer.exit_code):
+            node.has_crashed = not is_refused and bool(_CRASH.search(answer.both))
             if node.parent is None:
                 hint = "If it has none, leave it out of lint.programs"
                 self._give_up(node, f"{asked} exited {answer.exit_code} with no help. {hint}\n{last_lines(text, 5)}")
