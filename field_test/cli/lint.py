@@ -32,5 +32,5 @@ def lint(
     folder, result = run_lint(request, progress) if rejudge is None else judge_again(rejudge, request, progress)
     print_lint(output.err if as_json else output.out, result, folder)
     if as_json:
-        output.print_json((folder / RESULT).read_text("utf-8"))
+        output.print_text((folder / RESULT).read_text("utf-8"))
     return result.exit_code
