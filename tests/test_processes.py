@@ -121,7 +121,7 @@ def test_a_lost_worker_is_no_verdict(gate, nap, linux):
     process = start_second_round_hanging(gate, nap)
     time.sleep(1.5)
     psutil.Process(process.pid).children()[0].kill()
-    gate.finish(process).expect(2, None, "setup")
+    gate.finish(process).expect(2, None, "worker-lost")
     assert not sleepers(nap)
 
 

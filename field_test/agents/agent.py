@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from field_test.agents.transcript import Transcript
 from field_test.config.model import AgentTable, Package
-from field_test.store.redaction import Redactor, looks_secret
+from field_test.store.redaction import Redactor
 
 
 @dataclass(frozen=True)
@@ -69,4 +69,5 @@ class Agent:
         return []
 
     def secrets(self) -> dict[str, str]:
-        return {name: value for name, value in self.table.env.items() if looks_secret(name)}
+        """Those that come from this machine."""
+        return {}

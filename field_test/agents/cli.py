@@ -140,7 +140,7 @@ class CliAgent(Agent):
             except ValueError:
                 tokens = [content.decode("utf-8", "replace").strip()]
             found |= {f"{self.program}-login-{number}": token for number, token in enumerate(tokens, 1)}
-        return {**super().secrets(), **found}
+        return found
 
     def readable(self) -> list[Path]:
         return [

@@ -14,6 +14,7 @@ from field_test.cli import (
     doctor,
     drill,
     init,
+    lint,
     merge,
     report,
     rerun,
@@ -28,7 +29,7 @@ from field_test.cli import (
 _GROUPS: dict[str, list[Any]] = {
     "Gate a release": [init.init, selftest.selftest, run.run, rerun.rerun],
     "Read stored runs": [show.show, report.report, compare.compare, rescore.rescore, merge.merge, clean.clean],
-    "Find what to fix": [suggest.suggest, drill.drill],
+    "Find what to fix": [suggest.suggest, drill.drill, lint.lint],
     "Get set up": [demo.demo, doctor.doctor, schema.schema],
 }
 

@@ -30,6 +30,9 @@ def run(
     shard: Annotated[
         str | None, Option("--shard", metavar="I/N", help="Run only this share of the cells, from 1.")
     ] = None,
+    scheduler: Annotated[
+        str | None, Option("--scheduler", metavar="ADDRESS", help="Run attempts on this Dask cluster.")
+    ] = None,
     results: options.Results = None,
     keep: options.Keep = False,
     dry_run: Annotated[
@@ -59,6 +62,7 @@ def run(
         "max_attempts": max_attempts,
         "fail_fast": fail_fast,
         "shard": shard,
+        "scheduler": scheduler,
         "results": results,
         "keep": keep,
     }

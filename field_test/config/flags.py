@@ -43,6 +43,7 @@ class Flags(Table):
     sandbox: SandboxMode | None = None
     keep: bool = False
     fail_fast: bool = False
+    scheduler: Name | None = None
     shard: Annotated[str, AfterValidator(_shard)] | None = None
     max_cost: Money | None = None
     max_attempts: Positive | None = None

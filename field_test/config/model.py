@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from field_test.config.drills import Drill
+from field_test.config.lint import Lint
 from field_test.config.values import (
     Count,
     Duration,
@@ -210,6 +211,7 @@ class Config(Overridable):
     pass_env: Many[Variable] = Field(default=(), description="Variables passed on beyond the allowlist.")
     api: Api | None = None
     sandbox: Sandbox = Field(default_factory=Sandbox)
+    lint: Lint = Field(default_factory=Lint)
     agent: dict[str, AgentTable] = Field(default_factory=dict)
     scenarios: Many[Scenario] = ()
     arms: Many[Arm] = ()

@@ -49,6 +49,11 @@ class Plan:
         return list({cell.agent.name: cell.agent for cell in self.cells}.values())
 
     @property
+    def local_agents(self) -> list[Agent]:
+        """Those that must be installed and logged in on this machine."""
+        return [] if self.flags.scheduler else self.agents
+
+    @property
     def sources(self) -> list[Source]:
         return list(dict.fromkeys(cell.task.source for cell in self.cells))
 

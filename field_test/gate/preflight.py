@@ -50,7 +50,8 @@ class Ready:
 
 def secrets_of(plan: Plan) -> dict[str, str]:
     written = {name: value for cell in plan.cells for name, value in cell.task.env.items() if looks_secret(name)}
-    keys = {name: value for agent in plan.agents for name, value in agent.secrets().items()}
+    written |= {name: value for agent in plan.agents for name, value in agent.table.env.items() if looks_secret(name)}
+    keys = {name: value for agent in plan.local_agents for name, value in agent.secrets().items()}
     return {**written, **environment.proxy_passwords(), **environment.from_user(plan.file.config.pass_env), **keys}
 
 
@@ -60,8 +61,9 @@ def preflight(
     file, package = plan.file, plan.file.config.package
     ecosystem = packages.ecosystem(package.ecosystem)
     warnings = list(plan.warnings)
-    warnings += [f"pass_env names {name}, which is not set" for name in file.config.pass_env if name not in os.environ]
-    programs = [agent.path() for agent in plan.agents if isinstance(agent, CliAgent)]
+    unset = [name for name in file.config.pass_env if name not in os.environ and not plan.flags.scheduler]
+    warnings += [f"pass_env names {name}, which is not set" for name in unset]
+    programs = [agent.path() for agent in plan.local_agents if isinstance(agent, CliAgent)]
     confinement = workers.call(_choose_isolation, plan)
     if confinement.fell_back:
         warnings.append(f"using the 'process' sandbox, which confines no file access: {confinement.fell_back}")
@@ -90,7 +92,7 @@ def preflight(
     if is_settled(plan, findings):
         return Ready(site, builds, findings, warnings)
 
-    versions = workers.call(_check_tools, site, plan.agents, [*programs, *ecosystem.tools])
+    versions = workers.call(_check_tools, site, plan.local_agents, [*programs, *ecosystem.tools])
     empty, fixtures = workers.call(prepare_empty, site), {}
     for fixture in plan.fixtures:
         progress.step(f"preparing the project '{fixture.name}'")
@@ -122,7 +124,7 @@ def _choose_isolation(plan: Plan) -> Isolation:
     mode = plan.flags.sandbox or file.config.sandbox.mode
     private = [plan.results, *(source.path for source in plan.sources if source.path)]
     chosen = isolation.choose(file, mode, private)
-    unattended = [agent.name for agent in plan.agents if isinstance(agent, CliAgent)]
+    unattended = [agent.name for agent in plan.local_agents if isinstance(agent, CliAgent)]
     if chosen.fell_back and unattended:
         raise GateError(
             f"agent '{unattended[0]}' runs with its approval prompts off, and there is no sandbox for it: "

@@ -10,13 +10,16 @@ from field_test import packages
 from field_test.config.files import ConfigFile
 from field_test.config.sources import Source
 from field_test.errors import BuildFault, GateError
+from field_test.gate.attempt import Job
 from field_test.gate.plan import Cell, Plan
 from field_test.gate.preflight import Ready
 from field_test.packages.build import Build
 from field_test.records.run import PlannedCell, Run, StoredBuild, StoredFixture
+from field_test.records.scorecard import attempt_folder
 from field_test.sandbox import keeping
 from field_test.sandbox.process import run_on_host
 from field_test.sandbox.tree import Tree, file_digest
+from field_test.sandbox.workspace import new_workspace
 from field_test.services.upstream import Upstream
 from field_test.store import runs
 from field_test.text import digest, slug
@@ -35,6 +38,25 @@ def with_inputs(cell: Cell, ready: Ready) -> PlannedCell:
 
 def agent_version(cell: Cell, ready: Ready) -> str:
     return field_test.__version__ if cell.agent.family == "stub" else ready.versions.get(cell.agent.family, "unknown")
+
+
+def make_job(run_folder: Path, plan: Plan, ready: Ready, cell: Cell, round: int, attempt: int) -> Job:
+    folder = run_folder / attempt_folder(cell.planned.id, round, attempt)
+    folder.mkdir(parents=True)  # raises rather than reuse one
+    fixture = ready.fixtures[cell.fixture.name]
+    return Job(
+        site=ready.site,
+        cell=cell,
+        round=round,
+        attempt=attempt,
+        folder=folder,
+        workspace=new_workspace(ready.site.scratch),
+        template=fixture.template,
+        build=ready.builds.get(cell.planned.source),
+        lying_about=fixture.lying_about,
+        agent_version=agent_version(cell, ready),
+        keep=plan.flags.keep,
+    )
 
 
 def write_run(folder: Path, plan: Plan, ready: Ready, repeats: str | None = None, against: Path | None = None) -> None:
@@ -63,7 +85,7 @@ def write_run(folder: Path, plan: Plan, ready: Ready, repeats: str | None = None
         versions={"field-test": field_test.__version__, "python": platform.python_version(), **ready.versions},
         commit=commit,
         dirty=dirty,
-        isolation=ready.site.isolation.name,
+        isolation="each worker's own" if plan.flags.scheduler else ready.site.isolation.name,
         warnings=tuple(ready.warnings),
         repeats=repeats,
         against=runs.relative(against, folder) if against else None,

@@ -27,7 +27,7 @@ from field_test.store import runs
 from field_test.store.redaction import Redactor, restore
 
 # These bound the work, and change nothing that is measured.
-_MAY_CHANGE = ("jobs", "max_cost", "max_attempts", "fail_fast", "keep", "sandbox")
+_MAY_CHANGE = ("jobs", "max_cost", "max_attempts", "fail_fast", "keep", "sandbox", "scheduler")
 _CELL_SETTINGS = ("rounds", "needed", "retries", "extend_to", "every_attempt", "expect_install", "gate", "source")
 
 

@@ -28,6 +28,7 @@ RULES: Mapping[Reason, Rule] = {
     Reason.WRONG_BUILD: Rule(Outcome.VOID, retried=True),
     Reason.PROVIDER: Rule(Outcome.VOID, infra=True, retried=True),
     Reason.REGISTRY: Rule(Outcome.VOID, infra=True, retried=True),
+    Reason.WORKER_LOST: Rule(Outcome.VOID, infra=True, retried=True),
     Reason.AGENT_START: Rule(Outcome.VOID, infra=True, stops="agent"),
     Reason.AUTH: Rule(Outcome.VOID, infra=True, stops="agent"),
     Reason.SETUP: Rule(Outcome.VOID, infra=True, stops="fixture"),

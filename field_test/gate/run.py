@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from field_test.analysis.assessment import Assessment
 from field_test.config.files import load
@@ -16,18 +16,21 @@ from field_test.gate.against import narrowed
 from field_test.gate.attempt import Job, run_attempt
 from field_test.gate.plan import Plan, make_plan
 from field_test.gate.preflight import BuildGetter, Ready, is_settled, preflight, secrets_of
-from field_test.gate.record import agent_version, write_run
-from field_test.gate.schedule import Bounds, Schedule, Slot
+from field_test.gate.record import make_job, write_run
+from field_test.gate.schedule import Bounds, Schedule
 from field_test.gate.summary import conclude
 from field_test.gate.workers import WorkerLost, Workers
 from field_test.packages.build import obtain
-from field_test.records.scorecard import Reason, Scorecard, attempt_folder
+from field_test.records.scorecard import Reason, Scorecard
 from field_test.records.summary import Summary
 from field_test.report.progress import Progress
 from field_test.sandbox.descendants import end_leftovers
-from field_test.sandbox.workspace import new_workspace, remove, scratch_folder
+from field_test.sandbox.workspace import remove, scratch_folder
 from field_test.store import atomic, runs
 from field_test.store.redaction import Redactor
+
+if TYPE_CHECKING:
+    from field_test.gate.cluster import Cluster
 
 SCRATCH_NOTE = ".scratch"  # names the temporary folder of a run under way, for clearing up after a killed gate
 
@@ -98,7 +101,13 @@ def launch_missing(folder: Path, plan: Plan, ready: Ready, workers: Workers[Job]
     atomic.write(folder / SCRATCH_NOTE, str(ready.site.scratch))
     progress.begin(stored)
     try:
-        _Launcher(folder, plan, ready, workers, progress).drive(schedule)
+        if plan.flags.scheduler and not schedule.is_done:
+            from field_test.gate.cluster import Cluster
+
+            with Cluster(folder, plan) as cluster:
+                _Launcher(folder, plan, ready, cluster, progress).drive(schedule)
+        else:
+            _Launcher(folder, plan, ready, workers, progress).drive(schedule)
     except BaseException:
         workers.stop()
         with suppress(OSError, GateError):
@@ -125,14 +134,16 @@ def close_unfinished(folder: Path, redactor: Redactor) -> None:
 
 
 class _Launcher:
-    def __init__(self, folder: Path, plan: Plan, ready: Ready, workers: Workers[Job], progress: Progress) -> None:
+    def __init__(
+        self, folder: Path, plan: Plan, ready: Ready, workers: "Workers[Job] | Cluster", progress: Progress
+    ) -> None:
         self.folder, self.plan, self.ready, self.workers, self.progress = folder, plan, ready, workers, progress
         self.cells = {cell.planned.id: cell for cell in plan.cells}
 
     def drive(self, schedule: Schedule) -> None:
         while not schedule.is_done:
             while self.workers.has_room and (slot := schedule.take(time.monotonic())):
-                job = self._job(slot)
+                job = make_job(self.folder, self.plan, self.ready, self.cells[slot.cell.id], slot.round, slot.attempt)
                 self.workers.submit(job, run_attempt, job)
                 self.progress.launched(slot.cell, slot.round, slot.attempt)
             for finished, result in self.workers.finished(timeout=0.1):
@@ -142,32 +153,13 @@ class _Launcher:
                 self.progress.finished(finished.cell.planned, card)
             self.progress.tick()
 
-    def _job(self, slot: Slot) -> Job:
-        cell, ready = self.cells[slot.cell.id], self.ready
-        folder = self.folder / attempt_folder(slot.cell.id, slot.round, slot.attempt)
-        folder.mkdir(parents=True)  # raises rather than reuse one
-        fixture = ready.fixtures[cell.fixture.name]
-        return Job(
-            site=ready.site,
-            cell=cell,
-            round=slot.round,
-            attempt=slot.attempt,
-            folder=folder,
-            workspace=new_workspace(ready.site.scratch),
-            template=fixture.template,
-            build=ready.builds.get(cell.planned.source),
-            lying_about=fixture.lying_about,
-            agent_version=agent_version(cell, ready),
-            keep=self.plan.flags.keep,
-        )
-
     def _card(self, job: Job, result: Scorecard | BaseException) -> Scorecard:
         if isinstance(result, WorkerLost):
             end_leftovers(job.workspace.root)
             remove(job.workspace.root)
             if (job.folder / "scorecard.json").exists():
                 return runs.read(job.folder / "scorecard.json", Scorecard)
-            result = rule.faulted(job.cell.planned.id, job.round, job.attempt, Reason.SETUP, str(result))
+            result = rule.faulted(job.cell.planned.id, job.round, job.attempt, Reason.WORKER_LOST, str(result))
             runs.save(job.folder / "scorecard.json", result, job.site.redactor)
         if isinstance(result, BaseException):
             raise result

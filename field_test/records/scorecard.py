@@ -26,6 +26,7 @@ class Reason(StrEnum):
     WRONG_BUILD = "wrong-build"
     PROVIDER = "provider"
     REGISTRY = "registry"
+    WORKER_LOST = "worker-lost"
     AGENT_START = "agent-start"
     AUTH = "auth"
     SETUP = "setup"

@@ -13,8 +13,22 @@ SHORTEST = 8  # below this, a value such as CI=1 would blot out half of every lo
 
 # These hold names and verdicts that the gate reads back, never an agent's words.
 _STRUCTURE = frozenset(
-    {"id", "cell", "outcome", "reason", "state", "arrived", "docs_read", "archive", "baseline", "schema_version"}
+    {
+        "id",
+        "cell",
+        "outcome",
+        "reason",
+        "state",
+        "arrived",
+        "docs_read",
+        "archive",
+        "baseline",
+        "schema_version",
+        "mode",
+    }
 )
+# Below these, the keys are a user's or an agent's own, whatever they are called.
+_FREE_FORM = frozenset({"config", "flags", "arguments"})
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 
 
@@ -66,10 +80,15 @@ class Redactor:
 
     def record(self, value: Any) -> Any:
         """Like `tree`, for a record of the gate's own, which must still open afterwards."""
+        if not self._markers:
+            return value
         if isinstance(value, list | tuple):
             return [self.record(item) for item in value]
         if isinstance(value, dict):
-            return {key: item if key in _STRUCTURE else self.record(item) for key, item in value.items()}
+            return {
+                key: item if key in _STRUCTURE else self.tree(item) if key in _FREE_FORM else self.record(item)
+                for key, item in value.items()
+            }
         return self.tree(value)
 
     def split(self, data: bytes) -> tuple[bytes, bytes]:

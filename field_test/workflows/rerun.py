@@ -95,7 +95,7 @@ def rerun(
     wanted = packages.ecosystem(config.package.ecosystem).plain_version(version or gated.release.version)
     given = {key: value for key, value in options.items() if value}
     results = Path(given.pop("results", folder.parent)).resolve()
-    repeated = {key: value for key, value in stored["flags"].items() if key != "shard"}
+    repeated = {key: value for key, value in stored["flags"].items() if key not in ("shard", "scheduler")}
     if given.keys() & {"agent", "agent_cmd"}:
         repeated |= {"agent": (), "agent_cmd": None}
     arms = list(dict.fromkeys(cell.arm for cell in run.cells if cell.gate))
