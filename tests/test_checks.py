@@ -99,6 +99,7 @@ def test_weights_and_partial_credit_make_the_score(gate):
     [
         'type = "command", run = "exit 9", broken_exit = 9',
         'type = "command", run = "no-such-program", negate = true',
+        'type = "command", run = "no-such-interpreter {{config_dir}}/field-test.toml"',
         'type = "command", run = "echo score: 7"',
         'type = "unchanged", path = "pakage.json"',
     ],
@@ -121,3 +122,14 @@ def test_a_check_can_read_its_grader_and_the_agent_cannot(gate, bwrap, spelling)
     (gate.home / "notes").touch()
     gate.configure(tables=f'[[checks]]\nname = "graded"\ntype = "command"\nrun = {json.dumps(spelling)}')
     gate.run(cmd=f"{SUCCEED}; cd '{grader.parent}' && cp grade.sh $OLDPWD/stolen; true").expect(0, None)
+
+
+def test_a_grader_in_the_packages_own_folder_can_read_its_neighbours(gate, bwrap):
+    for path, text in {
+        "package.json": '{"name": "widget", "version": "1.0.0"}',
+        "GUIDE.md": "Go.",
+        "g.sh": 'cat "${0%/*}/GUIDE.md"',
+    }.items():
+        gate.write(f"pkg/{path}", text)
+    gate.configure(tables='[[checks]]\nname = "g"\ntype = "command"\nrun = "sh {{config_dir}}/pkg/g.sh"', source="pkg")
+    gate.run(cmd="npm install widget && ! grep toml /proc/self/mountinfo").expect(0, None)

@@ -1,6 +1,7 @@
 """When the docs have arrived, with real installs."""
 
 import json
+import os
 
 import pytest
 
@@ -65,6 +66,8 @@ def test_docs_that_were_seen_or_read_and_are_gone_at_the_end(gate):
         numbered=f"{FETCH} && cat -n $TMPDIR/package/GUIDE.md",
         two_lines=f"{FETCH} && grep . $TMPDIR/package/GUIDE.md | head -2",
         old_release="npm install widget@0.9.0; cat node_modules/widget/GUIDE.md",
+        old_tarball="cd $TMPDIR && npm pack -s widget@0.9.0 && tar -xzOf *.tgz package/GUIDE.md",
+        under_npx="npx -c 'npm install widget >/dev/null; sleep 1; rm -r node_modules # set it up'",
         old_release_removed="npm install widget@0.9.0; cat node_modules/widget/GUIDE.md; sleep 1; npm uninstall widget",
     )
     assert {name: (card["reason"], card["evidence"]["arrived"]) for name, card in cards.items()} == {
@@ -72,6 +75,8 @@ def test_docs_that_were_seen_or_read_and_are_gone_at_the_end(gate):
         "numbered": ("removed", "read"),
         "two_lines": ("not-installed", None),
         "old_release": ("wrong-build", None),
+        "old_tarball": ("wrong-build", None),
+        "under_npx": ("removed", "earlier"),
         "old_release_removed": ("wrong-build", None),
     }
 
@@ -164,19 +169,13 @@ def test_pip_gets_the_unreleased_build_in_the_projects_own_environment(gate):
     assert cards["plain"]["evidence"]["version"] == "1.0.0"
 
 
-@pytest.mark.parametrize(
-    ("source", "version", "is_direct"), [("published", "2.0.0", True), ("published@1.0.0", "1.0.0", False)]
-)
-def test_a_published_release_comes_from_the_registry_unless_it_is_not_the_latest(gate, source, version, is_direct):
+@pytest.mark.parametrize(("source", "version", "fetches"), [("published", "2.0.0", 3), ("published@1.0.0", "1.0.0", 1)])
+def test_a_published_release_comes_from_the_registry_unless_it_is_not_the_latest(gate, source, version, fetches):
     for one in ("1.0.0", "2.0.0"):
         gate.upstream.publish(npm_tarball(gate.root / "p.tgz", version=one))
-    run = (
-        gate.npm()
-        .run("--source", source, cmd="npm install widget && npm config get registry > done.txt")
-        .expect(0, None)
-    )
+    run = gate.npm().run("--source", source, cmd="npm install widget && touch done.txt").expect(0, None)
     assert run.card["evidence"]["version"] == version
-    assert (gate.upstream.url in run.read("project/done.txt")) == is_direct
+    assert sum(path.endswith(".tgz") for path in gate.upstream.paths) == fetches  # to hash it, to try it, by the agent
 
 
 def test_an_upstream_fault_in_an_attempt_is_nobodys_failure(gate):
@@ -187,3 +186,26 @@ def test_an_upstream_fault_in_an_attempt_is_nobodys_failure(gate):
 
 def test_a_package_that_does_not_exist_is_a_failure_of_the_docs(gate):
     gate.npm().run(cmd=f"npm install widget && npm install no-such-plugin && {FINISH}; true").expect(1, "checks")
+
+
+def test_a_look_that_fails_upstream_excuses_nothing(gate):
+    gate.upstream.fails = lambda path: "other" in path
+    gate.npm().run(cmd="npm install widget; npm view other; true").expect(1, "checks")
+
+
+@pytest.mark.parametrize("source", ["published", "any"])
+def test_an_outage_is_nobodys_failure_whatever_the_source(gate, source):
+    gate.upstream.publish(wheel(gate.root))
+    gate.upstream.fails = lambda path: "plugin" in path
+    gate.pypi().run("--source", source, cmd="pip install widget && pip install --retries 0 plugin; true").expect(
+        2, "registry"
+    )
+
+
+def test_no_mess_in_the_project_costs_an_attempt_its_result(gate):
+    gate.write("app/words.txt", "".join(f"line {number}\n" for number in range(20_000)))
+    deep = "mkdir -p $(yes d | head -1100 | tr '\\n' /) $(yes $(printf %0200d 1) | head -20 | tr '\\n' /)"
+    mess = f"{deep}; head -c 40000000 /dev/zero > a.bin; sed -i '1~2s/$/!/' words.txt; echo found > z.txt"
+    check = '[[checks]]\nname = "c"\ntype = "file"\npath = "**/*"\ncontains = "found"'
+    card = gate.configure('fixtures = "app"', check).run(cmd=f"{UNPACK}; {mess}").expect(0, None).card
+    assert len(card["not_kept"]) == 2 and card["seconds"] < 20 and not os.path.exists(card["variables"]["workspace"])

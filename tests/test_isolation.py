@@ -216,3 +216,9 @@ def test_a_private_upstreams_credentials_are_used_and_never_shown(gate, ecosyste
     gate.run(cmd=f"{install} && ! (env; cat ~/.npmrc) | grep -e private-token -e bWU6 && touch done.txt").expect(
         0, None
     )
+
+
+def test_a_secret_of_several_lines_stays_out_of_the_patch(gate):
+    gate.env["MY_KEY"] = "-----BEGIN DUMMY KEY-----\nZHVtbXkgZHVtbXkgZHVtbXkgZHVtbXk\n-----END DUMMY KEY-----"
+    run = gate.configure('pass_env = "MY_KEY"').run(cmd='echo "$MY_KEY" > key.pem')
+    assert "+[redacted:MY_KEY]" in run.read("changes.patch") and "ZHVt" not in run.read("changes.patch")

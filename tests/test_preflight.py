@@ -6,7 +6,7 @@ import tarfile
 import pytest
 
 from tests.support.gate import UNPACK
-from tests.support.packages import DOC, npm_tarball
+from tests.support.packages import DOC, npm_tarball, wheel
 from tests.support.tools import need
 
 
@@ -132,3 +132,18 @@ def test_a_missing_agent_is_an_error_and_not_a_skipped_cell(gate):
     gate.configure().run("--agent", "stub:refusing", agent="claude:sonnet").refused(
         "npm install -g @anthropic-ai/claude-code"
     )
+
+
+def test_an_outage_under_a_published_build_is_no_verdict(gate):
+    gate.upstream.publish(wheel(gate.root, metadata="Requires-Dist: helper\n"))
+    gate.upstream.fails = lambda path: "helper" in path
+    gate.pypi().run("--source", "published", cmd="true").refused("upstream registry failed")
+
+
+def test_a_missing_compiler_is_no_verdict(gate):
+    gate.npm(scripts={"install": "PATH=/nowhere cargo build"}).run(cmd="true").refused("lacks a tool")
+
+
+def test_a_docs_path_from_the_repository_is_a_mistake_in_the_config(gate):
+    gate.configure(source=wheel(gate.folder).name, ecosystem="pypi", docs=["src/widget/GUIDE.md"])
+    gate.run(cmd="true").refused("relative to site-packages", "'widget/GUIDE.md'")

@@ -87,6 +87,14 @@ def test_rerun_holds_the_published_docs_against_the_gated_ones(gate):
         assert again.summary["reason"] == "docs-differ" and words in again.stdout
 
 
+def test_rerun_gives_the_agent_the_prompt_as_it_was_before_redaction(gate):
+    gate.env["SITE"] = "staging.example"
+    gate.write("task.md", "Use staging.example")
+    gate.upstream.publish(gate.npm('prompt_file = "task.md"\npass_env = "SITE"').folder / "widget.tgz")
+    gate.run(cmd="grep -q $SITE && npm install widget && touch done.txt").expect(0, None)
+    gate.command("rerun", "latest").expect(0, None)
+
+
 def test_rerun_refuses_a_run_of_an_unknown_build(gate):
     gate.configure().run(cmd=SUCCEED)
     assert "no known build" in gate.command("rerun", "latest").stderr

@@ -69,9 +69,9 @@ def test_the_page_works_offline_in_a_browser(gate):
             page.click("[data-filter=void]")
             assert page.locator(".attempt:visible").count() == 2
             page.click(".chip.fail")
-            opened = page.inner_text(".attempt[open]")
+            opened = page.inner_text(".attempt[open][data-outcome=fail]")
             assert all(
-                text in opened for text in ("<script>", "expected done.txt to exist", "POST /sites", "+++ b/said.txt")
+                text in opened for text in ("<script>", "expected done.txt to exist", "POST /sites", "b/said.txt")
             )
             assert page.evaluate("document.documentElement.scrollWidth") <= width and len(events) == 1
             backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
@@ -163,3 +163,12 @@ def test_rescore_runs_commands_on_a_copy_of_a_kept_project(gate):
     assert not (
         gate.pypi(tables=mended).command("rescore", "latest").expect(0, None).attempts[0] / "project/mark"
     ).exists()
+
+
+def test_rescore_does_not_take_what_was_left_out_for_absent(gate):
+    gate.env["MY_KEY"] = "sk-0123456789"
+    origin = gate.configure('pass_env = "MY_KEY"').run(cmd=f"{SUCCEED}; echo $MY_KEY > done.txt").folder
+    for keys in ("path = 'done.txt'; matches = 'sk-.+'; negate = true", "path = '*/widget/GUIDE.md'; exists = false"):
+        gate.configure(tables=check("new", f'type = "file"; {keys}')).command("rescore", origin).expect(
+            2, "broken-check"
+        )

@@ -38,6 +38,14 @@ class CommandCheck(Check):
         missing = [path for path in self.graders(file) if not path.exists()]
         return f"the grader {missing[0]} does not exist" if missing else super().problem(file)
 
+    def _lacks_its_runner(self, errors: str) -> bool:
+        """Whether it was the grader or its interpreter that did not start, and not something that the grader ran."""
+        first = self.run_.split()[0].strip("\"'")
+        is_named = re.search(rf"^\S*sh: (line )?(\d+: )?{re.escape(first)}: ", errors, re.MULTILINE)
+        return _CONFIG_DIR in self.run_ and bool(
+            is_named or re.search(r"^\S*sh: (line )?\d+: /|^\S*env: ", errors, re.MULTILINE)
+        )
+
     def look(self, scene: Scene) -> Seen:
         command = fill_shell(self.run_, scene.variables)
         readable = [Path(scene.variables["config_dir"])] if _CONFIG_DIR in self.run_ else []
@@ -54,7 +62,7 @@ class CommandCheck(Check):
             )
         found = f"exit {code}\n{said}".strip() if code else "exit 0"
         # A command that cannot start would pass a negated check for ever, and a grader is none of the agent's work.
-        cannot_start = code in (126, 127) and (self.negate or self.run_.lstrip("\"' ").startswith(_CONFIG_DIR))
+        cannot_start = code in (126, 127) and (self.negate or self._lacks_its_runner(output.err))
         if code == self.broken_exit or cannot_start:
             raise Broken(f"{subject} is broken: {found}")
         credit = re.fullmatch(r"score:\s*(-?\d*\.?\d+)", last_lines(output.out, 1).strip(), re.IGNORECASE)

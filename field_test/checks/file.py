@@ -42,7 +42,8 @@ class FileCheck(TextCheck):
     def _look_inside(self, scene: Scene, pattern: str) -> Seen:
         patterns, claim = self.patterns(scene), self.wording(scene)
         totals, found = [0] * len(patterns), "no such file"
-        paths = project_files(scene, pattern)
+        # Smallest first: a file that is too large to read breaks the check only if no other has the text.
+        paths = sorted(project_files(scene, pattern), key=lambda path: (scene.project.root / path).stat().st_size)
         for path in paths:
             text = decode(scene.project.read(path) or b"")
             if self.count is not None:

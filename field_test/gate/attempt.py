@@ -16,9 +16,9 @@ from field_test.config.model import Package
 from field_test.errors import GateError, Interrupted
 from field_test.gate import rule
 from field_test.gate.conversation import Conversation
-from field_test.gate.evidence import Collected, collect
+from field_test.gate.evidence import Collected, collect, direct_fault
 from field_test.gate.plan import Cell
-from field_test.gate.stage import NETWORK_FAULT, Site, Stage
+from field_test.gate.stage import Site, Stage
 from field_test.packages.build import Build
 from field_test.packages.evidence import Inspector, Watch
 from field_test.packages.reading import Passage
@@ -111,7 +111,10 @@ class _Attempt:
                 finally:
                     self._keep()  # before any command check changes the project
                 results = self._check(scene, self.collected.evidence)
-                faults = list(self._faults(talk, self.collected.evidence))
+                has_passed = (
+                    talk.fault is None and rule.cause(self._facts(self.collected.evidence, (), results)) is None
+                )
+                faults = list(self._faults(talk, has_passed))
         facts = self._facts(self.collected.evidence, faults, results)
         return rule.scorecard(job.cell.planned.id, job.round, job.attempt, facts)
 
@@ -182,7 +185,7 @@ class _Attempt:
         )
         self.not_kept = keeping.keep(job.workspace.tree, job.folder / "project", redactor, dependencies=job.keep)
 
-    def _faults(self, talk: Conversation, evidence: Evidence) -> Iterator[Fault]:
+    def _faults(self, talk: Conversation, has_passed: bool) -> Iterator[Fault]:
         if is_full(self.job.workspace.root):
             yield Fault(reason=Reason.SETUP, detail="the disk that holds the temp folder is full")
         if crash := self.stage.server_crash():
@@ -192,8 +195,8 @@ class _Attempt:
         own = self.job.cell.agent.own_packages
         if upstream := [fault for fault in self.stage.upstream_faults() if not any(name in fault for name in own)]:
             yield Fault(reason=Reason.REGISTRY, detail=f"the upstream registry failed: {upstream[0]}")
-        elif not self.job.site.relayed and NETWORK_FAULT.search(evidence.installer_error or ""):
-            yield Fault(reason=Reason.REGISTRY, detail="the installer could not reach the registry")
+        elif not self.job.site.relayed and not has_passed and (fault := direct_fault(self.stage, talk.transcript)):
+            yield Fault(reason=Reason.REGISTRY, detail=f"the upstream registry failed: {fault}")
 
     def unjudged(self, reason: Reason, detail: str) -> Scorecard:
         return rule.faulted(self.job.cell.planned.id, self.job.round, self.job.attempt, reason, detail)

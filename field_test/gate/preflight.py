@@ -84,11 +84,20 @@ def preflight(
             except BuildFault as fault:
                 findings.append(BuildFinding(reason=fault.reason, detail=fault.detail, source=source.text))
 
-    is_served = any(build.releases for build in builds.values())
-    relayed = bool(is_served or upstream.credentials or confinement.allow_hosts is not None)
+    # A published build is relayed too. Only the relay can tell a registry's outage from a package that is missing.
+    relayed = bool(builds or upstream.credentials or confinement.allow_hosts is not None)
     interpreter = program_paths(Path(found)) if package.python and (found := shutil.which(package.python)) else []
     confinement = confinement.revealing([*upstream.local_paths(), *interpreter])
-    site = Site(file, confinement, upstream, relayed, scratch, environment.inherited(file.config.pass_env), redactor)
+    site = Site(
+        file,
+        confinement,
+        upstream,
+        relayed,
+        scratch,
+        environment.inherited(file.config.pass_env),
+        redactor,
+        tuple(source.path for source in plan.sources if source.path),
+    )
     if is_settled(plan, findings):
         return Ready(site, builds, findings, warnings)
 

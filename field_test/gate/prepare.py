@@ -21,6 +21,11 @@ from field_test.sandbox.workspace import is_full, new_workspace
 from field_test.text import decode, fill_shell, last_lines
 
 TIMEOUT = 1800.0
+_TOOLCHAIN = r"(cc|gcc|g\+\+|c\+\+|clang|make|cmake|python3?|cargo|rustc|go|git|pkg-config)"
+_NO_TOOLCHAIN = re.compile(
+    rf"\s{_TOOLCHAIN}: (command )?not found|not found: {_TOOLCHAIN}|spawn {_TOOLCHAIN} ENOENT|gyp ERR! find"
+    rf"|No such file or directory: '{_TOOLCHAIN}'|command '{_TOOLCHAIN}' failed: No such file|can't find Rust compiler"
+)
 _MACHINE_FAULT = re.compile(
     r"ENOSPC|ENOMEM|EMFILE|EROFS|No space left on device|Read-only file system|Cannot allocate memory"
 )
@@ -60,7 +65,8 @@ def prepare_fixture(
             if output.exit_code != 0:
                 how = "ran out of time" if output.exit_code is None else f"exited {output.exit_code}"
                 raise GateError(
-                    f"the setup of fixture '{fixture.name}' failed: `{written}` {how}\n{last_lines(output.both, 15)}"
+                    f"the setup of fixture '{fixture.name}' failed: `{written}` "
+                    f"{how}\n{last_lines(site.redactor.text(output.both), 15)}"
                 )
         commit(project)
     places = {name: value for name, value in stage.variables.items() if name in ("workspace", "registry_url")}
@@ -87,7 +93,10 @@ def try_install(site: Site, empty: Template, build: Build, env: Mapping[str, str
     with Stage(site, new_workspace(site.scratch), build.releases, env) as stage:
         stage.fill_from(empty)
         output = stage.shell(stage.ecosystem.trial_command(build.release), TIMEOUT)
-        what, said = f"a trial install of {build.release.name} {build.release.version}", last_lines(output.both, 15)
+        what, said = (
+            f"a trial install of {build.release.name} {build.release.version}",
+            last_lines(site.redactor.text(output.both), 15),
+        )
         if output.exit_code != 0:
             if excuse := _excuse(stage, build, output.exit_code, output.both):
                 raise GateError(f"{what} failed, through no fault of the build: {excuse}\n{said}")
@@ -114,4 +123,6 @@ def _excuse(stage: Stage, build: Build, exit_code: int | None, output: str) -> s
         return "the network or the registry failed"
     if _MACHINE_FAULT.search(output) or is_full(stage.workspace.root):
         return "this machine's disk, memory or sandbox did not allow it"
+    if tool := _NO_TOOLCHAIN.search(output):
+        return f"this machine lacks a tool to build it with ({tool[0].strip()})"
     return stage.ecosystem.unfit(build.release, stage.workspace, output, stage.site.file.config.package)

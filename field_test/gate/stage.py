@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 # How installers word a failure of the network or of the server, as opposed to one of the package.
 NETWORK_FAULT = re.compile(
-    r"\b(E(CONN\w+|TIMEDOUT|AI_AGAIN|NOTFOUND|NETUNREACH|HOSTUNREACH|5\d\d|429)|ERR_PNPM_FETCH_5\d\d|ERR_SOCKET_TIMEOUT)\b"
+    r"\b(E(CONN\w+|TIMEDOUT|AI_AGAIN|NOTFOUND|NETUNREACH|HOSTUNREACH|5\d\d|40[13]|429)|ERR_PNPM_FETCH_5\d\d|ERR_SOCKET_TIMEOUT)\b"
     r"|too many (5\d\d|429) error|HTTP error 5\d\d|Max retries exceeded|Failed to establish a new connection"
     r"|Failed to fetch"
     r"|Could not resolve host|Temporary failure in name resolution|Read timed out"
@@ -53,6 +53,7 @@ class Site:
     scratch: Path
     env: Mapping[str, str]
     redactor: Redactor
+    sources: Sequence[Path] = ()
 
 
 class Stage:
@@ -159,6 +160,8 @@ class Stage:
     ) -> Captured:
         """After a timeout there is no exit code."""
         output = Captured()
+        if self.site.file.folder in readable:  # a grader may live in the package's own folder, below the config's
+            readable = [*readable, *(path for path in self.site.sources if path.is_relative_to(self.site.file.folder))]
         ending = self.run(["/bin/sh", "-c", command], output, timeout, env=env, readable=readable)
         if not ending.started:
             raise SandboxFault(f"the sandbox did not start: {last_lines(output.both)}")

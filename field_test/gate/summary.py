@@ -44,7 +44,10 @@ _ADVICE = {
     Reason.BROKEN_CHECK: "A check is broken. Mend it; `field-test rescore` then judges these attempts again.",
 }
 _ONE_SHARD = "this is shard {} of {}: only `field-test merge` gives the verdict of the whole gate"
-_UNFINISHED = "Some rounds were never run. `field-test run --resume {run}` runs what is missing."
+_UNFINISHED = (
+    "Some rounds were never run. `field-test run --resume {run}` runs what is missing; raise --max-attempts or "
+    "--max-cost there if one stopped it."
+)
 
 
 def assess(stored: StoredRun) -> Assessment:

@@ -164,8 +164,16 @@ def check_docs(file: ConfigFile, build: Build, folder: Path | None) -> Build:
         shipped: Mapping[str, bytes] = {path: data for path, data in contents.docs.items() if matches(path, pattern)}
         written = _in_source(folder, pattern, package.ecosystem) if folder else []
         elsewhere = [path for path in contents.digests if PurePosixPath(path).name == PurePosixPath(pattern).name]
-        if not shipped and package.ecosystem == "pypi" and elsewhere and "/" not in pattern:
-            raise file.error(f"package.docs are relative to site-packages. Did you mean '{elsewhere[0]}'?")
+        if (
+            not shipped
+            and package.ecosystem == "pypi"
+            and (
+                meant := [
+                    path for path in elsewhere if f"/{path}".endswith(f"/{pattern}") or pattern.endswith(f"/{path}")
+                ]
+            )
+        ):
+            raise file.error(f"package.docs are relative to site-packages. Did you mean '{meant[0]}'?")
         if not shipped and not written:
             similar = elsewhere or [path for path in contents.digests if path.lower().endswith((".md", ".txt"))][:20]
             where = "neither in the source folder nor in the build" if folder else f"not in '{build.source}'"

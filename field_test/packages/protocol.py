@@ -36,6 +36,12 @@ class Install:
     environment: Path | None = None  # the virtual environment that holds it
 
 
+def plain_words(arguments: Sequence[str], with_value: Sequence[str]) -> list[str]:
+    """A client's arguments without its options, and without the value after each of `with_value`."""
+    pairs = zip(("", *arguments), arguments, strict=False)
+    return [word for before, word in pairs if not (word.startswith("-") or word in with_value or before in with_value)]
+
+
 class Ecosystem(Protocol):
     default_fixture: str
     tools: Sequence[str]  # must run inside the sandbox

@@ -69,7 +69,9 @@ def _mounts(view: View, workspace: Workspace) -> list[str]:
     """Shallow paths first, so that the deepest rule about a path is the one that holds."""
     rules: dict[Path, tuple[str, ...]] = {}
     for path in view.hidden:
-        if path.exists():
+        # An agent can read the list of mounts, so a path gets none if it is hidden along with its folder.
+        above = [parent for parent in path.parents if parent in (*view.hidden, *view.readable, *view.writable)]
+        if path.exists() and (not above or above[0] in (*view.readable, *view.writable)):
             rules[path] = ("--tmpfs", str(path)) if path.is_dir() else ("--ro-bind", "/dev/null", str(path))
     for shared in {Path("/tmp").resolve(), Path("/var/tmp").resolve()}:  # some tools ignore TMPDIR
         if shared.is_dir():

@@ -2,13 +2,15 @@
 
 import difflib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from field_test import limits
 from field_test.sandbox.template import Baseline, copy_file
-from field_test.sandbox.tree import TooLarge, Tree, open_regular
+from field_test.sandbox.tree import TooLarge, Tree, is_too_deep, open_regular
 from field_test.store.redaction import Redactor
+
+_MOST_COMPARING = 10_000_000
 
 
 def keep(project: Tree, target: Path, redactor: Redactor, *, dependencies: bool) -> list[str]:
@@ -19,6 +21,7 @@ def keep(project: Tree, target: Path, redactor: Redactor, *, dependencies: bool)
         kept = f"{target}/{redactor.text(path) if redactor else path}"
         if entry.is_dir(follow_symlinks=False):
             os.makedirs(kept, exist_ok=True)
+            left_out += [path] if is_too_deep(path) else []
         elif entry.is_symlink():
             # Whatever uploads a run follows links, so one that leaves the project must not be in it.
             if (real := project.resolve(path)) and real.is_relative_to(project.root):
@@ -83,5 +86,11 @@ def _diff(path: str, old: bytes | None, new: bytes | None) -> Iterator[str]:
         yield f"Binary files {names[0]} and {names[1]} differ\n"
         return
     lines = [[line.decode("utf-8", "replace") for line in side.splitlines(keepends=True)] for side in sides]
-    for line in difflib.unified_diff(lines[0], lines[1], *names):
+    before, after = lines
+    if len(set(before) ^ set(after)) * min(len(before), len(after)) > _MOST_COMPARING:  # difflib would take minutes
+        head = [f"--- {names[0]}\n", f"+++ {names[1]}\n", f"@@ -1,{len(before)} +1,{len(after)} @@\n"]
+        hunks: Iterable[str] = [*head, *(f"-{line}" for line in before), *(f"+{line}" for line in after)]
+    else:
+        hunks = difflib.unified_diff(before, after, *names)
+    for line in hunks:
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"

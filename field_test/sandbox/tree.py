@@ -28,6 +28,11 @@ def is_dependency_folder(path: str) -> bool:
     )
 
 
+def is_too_deep(path: str) -> bool:
+    """Past any real project, and short of what the system or Python would refuse."""
+    return path.count("/") >= 100 or len(os.fsencode(path)) > 2000
+
+
 def is_glob(pattern: str) -> bool:
     return any(character in pattern for character in "*?[")
 
@@ -140,7 +145,7 @@ class Tree:
         elif wanted[0] == "**":
             yield from self._expand(prefix, wanted[1:] or ["*"])
             for entry in entries(real) if (real := self.resolve(prefix)) else ():
-                if entry.is_dir(follow_symlinks=False) and not _is_passed_over(entry):
+                if entry.is_dir(follow_symlinks=False) and not (_is_passed_over(entry) or is_too_deep(prefix)):
                     yield from self._expand(os.path.join(prefix, entry.name), wanted)
         else:
             for name in self.names(prefix) if is_glob(wanted[0]) else wanted[:1]:
@@ -157,7 +162,7 @@ class Tree:
                 if entry.name == ".git" or (is_folder and not dependencies and is_dependency_folder(entry.path)):
                     continue
                 yield prefix + entry.name, entry
-                if is_folder:
+                if is_folder and not is_too_deep(prefix + entry.name):
                     pending.append((f"{prefix}{entry.name}/", entry.path))
 
 

@@ -4,7 +4,7 @@ import fcntl
 import os
 import secrets
 import shutil
-import stat
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -99,17 +99,13 @@ def new_workspace(scratch: Path) -> Workspace:
 
 
 def remove(folder: Path) -> None:
-    """Even where an agent has taken permissions away."""
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.is_dir() and not folder.is_symlink():
-        with suppress(OSError):
-            folder.chmod(stat.S_IRWXU)
-        for parent, names, _ in os.walk(folder):
-            for path in (os.path.join(parent, name) for name in names):
-                if not os.path.islink(path):
-                    with suppress(OSError):
-                        os.chmod(path, stat.S_IRWXU)
+    """Never raises, even where an agent has taken permissions away or nested folders deeper than Python can go."""
+    with suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
+    if folder.is_dir() and not folder.is_symlink():
+        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+            with suppress(OSError):
+                subprocess.run([*command, folder], stderr=subprocess.DEVNULL, env={"PATH": os.defpath}, check=False)
 
 
 def is_full(folder: Path) -> bool:

@@ -19,6 +19,7 @@ from field_test.services.upstream import RELEASE_TIME, Release, Upstream
 
 _PATH = re.compile(r"/(?P<name>(?:@\w[\w.~-]*/)?\w[\w.~-]*)(?:/-/(?:@[^/]+/)?(?P<file>[^/]+)|/(?P<version>\w[^/]*))?/?")
 _TARBALL = re.compile(rb'("tarball"\s*:\s*)("(?:[^"\\]|\\.)*")')
+_ONLY_LOOKS = ("view", "outdated", "audit", "docs", "repo", "bugs", "owner", "dist-tag", "doctor", "diff")
 _JSON = "application/json"
 
 
@@ -69,7 +70,9 @@ class NpmRegistry(Registry):
             return self._tarball(name, match["file"], release)
         if release is None:
             url = packument_url(self.upstream, name) + (f"/{version}" if version else "")
-            page = self.fetcher.page(url, request.headers.get("Accept", _JSON))
+            # A look that fails is no failed install, and must not excuse an attempt.
+            fetcher = Fetcher(self.upstream) if request.headers.get("npm-command") in _ONLY_LOOKS else self.fetcher
+            page = fetcher.page(url, request.headers.get("Accept", _JSON))
             return Response(self._relinked(name, page.content), mimetype=_JSON) if page else None
         document = self._own_packument(release)
         if version:
@@ -107,12 +110,13 @@ class NpmRegistry(Registry):
 
     def _tarball(self, name: str, file: str, release: Release | None) -> Response | None:
         if release and file == _file_name(release):
-            return self.local_file(name, release.archive)
+            return self.local_file((name, release.version), release.archive)
         if (name, file) not in self._tarballs:  # an install from a lock file asks for no package document first
             page = self.fetcher.page(packument_url(self.upstream, name), "application/vnd.npm.install-v1+json, */*")
             self._relinked(name, page.content if page else b"")
         url = self._tarballs.get((name, file))
-        return self.relayed_file(name, url) if url else None
+        version = file.removeprefix(f"{name.rpartition('/')[2]}-").removesuffix(".tgz")
+        return self.relayed_file((name, version), url) if url else None
 
     def _own_packument(self, release: Release) -> dict[str, Any]:
         """The release as the latest, after whatever older versions are published."""

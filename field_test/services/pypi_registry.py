@@ -54,8 +54,8 @@ class PypiRegistry(Registry):
     def _file(self, name: str, file: str, links: list[Link]) -> Response | None:
         for link in links:
             if file == link.filename:
-                path = local_path(link.url)
-                return self.local_file(name, path) if path else self.relayed_file(name, link.url)
+                path, release = local_path(link.url), (name, str(link.release[1]) if link.release else "")
+                return self.local_file(release, path) if path else self.relayed_file(release, link.url)
             if file == f"{link.filename}.metadata" and _offers_metadata(link):
                 return Response(self.fetcher.file(f"{link.url}.metadata"))
         return None

@@ -19,7 +19,7 @@ class Registry(WebServer):
         self.upstream = upstream
         self.releases = releases
         self.fetcher = Fetcher(upstream)
-        self.downloads: set[str] = set()  # the names of the packages whose archives were fetched
+        self.downloads: set[tuple[str, str]] = set()  # the name and version of each archive that was fetched
         self.partial: list[str] = []  # indexes that failed while another one answered
 
     def route(self, request: Request) -> Response | None:
@@ -32,12 +32,12 @@ class Registry(WebServer):
             # Not a 5xx: this request has been retried already, and clients would retry that for minutes.
             return Response(f"the upstream registry failed: {fault}\n", "424 Upstream Registry Failed")
 
-    def local_file(self, name: str, path: Path) -> Response:
-        self.downloads.add(name)
+    def local_file(self, release: tuple[str, str], path: Path) -> Response:
+        self.downloads.add(release)
         headers = {"Content-Length": str(path.stat().st_size)}
         return Response(FileWrapper(path.open("rb"), 1 << 16), headers=headers, mimetype="application/octet-stream")
 
-    def relayed_file(self, name: str, url: str) -> Response:
+    def relayed_file(self, release: tuple[str, str], url: str) -> Response:
         chunks = self.fetcher.file(url)
-        self.downloads.add(name)
+        self.downloads.add(release)
         return Response(chunks, mimetype="application/octet-stream")

@@ -41,7 +41,11 @@ class Redactor:
 
     def __init__(self, secrets: Mapping[str, str]) -> None:
         self._markers: dict[bytes, bytes] = {}
-        for name, value in secrets.items():
+        # A diff or a log puts its own marks between the lines of a private key, so each line is a secret too.
+        lines = [
+            (name, line.strip()) for name, value in secrets.items() for line in value.splitlines() if len(line) >= 20
+        ]
+        for name, value in (*lines, *secrets.items()):
             if len(value) >= SHORTEST:
                 raw = os.fsencode(value)
                 escaped = json.dumps(value)[1:-1]

@@ -107,14 +107,14 @@ def _action(step: int, call: ToolCall, result: ToolResult, project: str) -> Acti
         action = replace(action, failed=False)
     if action.doing or _WRITES.search(call.command):
         return replace(action, changes=not action.failed or bool(action.worked))
-    folder = posixpath.join(project, *(run.arguments[0] for run in runs if run.program == "cd" and run.arguments))
     looks = [run for run in runs if run.program not in ("cd", "pwd", "echo", "printf", "true", "false", "exit")]
     if (
         len(looks) == 1
         and looks[0].program == "cat"
         and len(files := [a for a in looks[0].arguments if a != "-n"]) == 1
     ):
-        return replace(action, fetches=_inside(project, posixpath.join(folder, files[0])))
+        folders = [run.arguments[0] for run in runs[: runs.index(looks[0])] if run.program == "cd" and run.arguments]
+        return replace(action, fetches=_inside(project, posixpath.join(*folders, files[0])))
     return replace(action, fetches=action.text if looks else None)
 
 

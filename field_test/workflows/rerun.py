@@ -81,11 +81,13 @@ def rerun(
 ) -> Assessment:
     """The config, prompts and personas are the stored ones. Only fixtures and graders come from the config's folder."""
     run = runs.read_run(folder)
-    stored = restore({"config": run.config, "flags": run.flags})
+    stored = restore({"config": run.config, "flags": run.flags, "texts": run.texts})
     if lost := re.search(r"\[redacted:([\w-]+)\]", json.dumps(stored)):
-        raise GateError(f"run {run.id} has a secret in its config or flags, which is not stored. Set {lost[1]}")
+        raise GateError(
+            f"run {run.id} has a secret in its config, flags or prompts, which is not stored. Set {lost[1]}"
+        )
     config = validate(Config, stored["config"], f"run {run.id}")
-    file = ConfigFile(config_of(folder, run, config_path).resolve(), config, dict(run.texts))
+    file = ConfigFile(config_of(folder, run, config_path).resolve(), config, stored["texts"])
     sources = list(dict.fromkeys(cell.source for cell in run.cells if cell.gate))
     builds = [build for build in run.builds if build.source in sources]
     if len(builds) != 1 or len(sources) != 1:

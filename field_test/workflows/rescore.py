@@ -141,7 +141,7 @@ class _Judge:
         results: dict[str, CheckResult] = {}
         for check in self.now.task.checks:
             is_same = self.cell.check_hashes.get(check.name) == self.now.planned.check_hashes[check.name]
-            why = self._lack(check)
+            why = self._lack(check) or (None if is_same or check.runs_code else self._blind_spot(check, scene))
             if check.runs_code and not facts.counts:
                 results[check.name] = check.skip("the docs never arrived")
             # The first judgement saw the evidence before it was redacted or cut, so it stands.
@@ -210,6 +210,29 @@ class _Judge:
             ):
                 return f"needs {lost}, which could not be kept"
         return None
+
+    def _blind_spot(self, check: Check, scene: Scene) -> str | None:
+        """To find something in what was stored is certain. To find nothing is not, where something was taken out."""
+        result, path = check.run(scene), "" if check.type == "request" else getattr(check, "path", "")
+        has_found = (result.passed != check.negate) == getattr(check, "exists", True)
+        if (
+            result.broken
+            or check.type in ("unchanged", "trace")
+            or (has_found and getattr(check, "count", None) is None)
+        ):
+            return None
+        top, _, rest = path.partition("/")
+        if rest and top != "**" and any(matches(name, top) for name in DEPENDENCY_FOLDERS) and not self.plan.flags.keep:
+            return NEEDS_KEEP
+        searched = [scene.project.read(one) or b"" for one in scene.project.glob(path)] if path else []
+        if name := {"reply": "report.md", "request": "requests.jsonl"}.get(check.type):
+            searched = [(self.folder / name).read_bytes()]
+        reads_text = any(getattr(check, key, None) for key in ("contains", "matches", "equals"))
+        return (
+            "searches text from which a secret was redacted"
+            if reads_text and any(b"[redacted:" in one for one in searched)
+            else None
+        )
 
     def _run_commands(self, commands: Sequence[Check], scene: Scene) -> list[CheckResult]:
         """On a copy, with the attempt's own token, and the links that the fixture gave it put back."""

@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from field_test.config.model import Package
 from field_test.errors import GateError
 from field_test.packages import manifests
 from field_test.packages.npm import clients, resolve
-from field_test.packages.protocol import Contents, Install
+from field_test.packages.protocol import Contents, Install, plain_words
 from field_test.sandbox.process import run_on_host
 from field_test.sandbox.tree import Tree, matches
 from field_test.sandbox.workspace import Workspace
@@ -148,8 +149,11 @@ class Npm:
         if " " in command_line[0] and not os.path.isabs(command_line[0]):  # npm rewrites its title as one string
             words = " ".join(command_line).split()
         if words[0] in ("node", "node.exe"):
-            words = [word for word in words[1:] if not word.startswith("-")]
+            words = list(dropwhile(lambda word: word.startswith("-"), words[1:]))
         if not words or not _CLIENT.fullmatch(words[0]):
             return False
-        arguments = [word for word in words[1:] if not word.startswith("-")]
-        return not arguments or any(map(_INSTALLS.fullmatch, arguments))
+        # Only the verb: an agent that npx has launched has its whole prompt among npm's arguments.
+        verbs = plain_words(
+            words[1:], ("--prefix", "-C", "--dir", "--cwd", "--filter", "-F", "--workspace", "workspace")
+        )
+        return not verbs or bool(_INSTALLS.fullmatch(verbs[0]))

@@ -17,7 +17,7 @@ from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel
 from field_test.config.model import Package
 from field_test.errors import GateError
 from field_test.packages.archives import members, only_archive
-from field_test.packages.protocol import Contents, Install
+from field_test.packages.protocol import Contents, Install, plain_words
 from field_test.packages.pypi import clients, resolve
 from field_test.sandbox.process import run_on_host
 from field_test.sandbox.tree import Tree, matches
@@ -164,7 +164,10 @@ class Pypi:
         return resolve.locate(project, name)
 
     def is_installing(self, command_line: Sequence[str]) -> bool:
-        words = [os.path.basename(word) for word in command_line if not word.startswith("-")]
+        words = plain_words(
+            [os.path.basename(word) for word in command_line], ("--python", "--project", "--directory", "-C")
+        )
         if words and words[0].startswith("python"):
             words = words[1:]
-        return bool(words and _CLIENT.fullmatch(words[0]) and {"install", "add", "sync"} & set(words[1:]))
+        verbs = words[2:3] if words[1:2] == ["pip"] else words[1:2]
+        return bool(verbs and _CLIENT.fullmatch(words[0]) and verbs[0] in ("install", "add", "sync"))
