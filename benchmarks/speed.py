@@ -122,11 +122,12 @@ class Bench:
         return ["sh", "-c", f"for _ in $(seq {rounds}); do {ROUND} || exit; done", "sh", self.agent]
 
     def peers(self, rounds: int | None) -> list[list[str]]:
-        promptfoo, inspect = str(PEERS / "promptfoo/node_modules/.bin/promptfoo"), str(PEERS / "inspect/bin/inspect")
+        promptfoo = [str(PEERS / "node/bin/node"), str(PEERS / "promptfoo/node_modules/.bin/promptfoo")]
+        inspect = str(PEERS / "inspect/bin/inspect")
         if rounds is None:
-            return [[promptfoo, "--help"], [inspect, "--help"]]
+            return [[*promptfoo, "--help"], [inspect, "--help"]]
         return [
-            [promptfoo, "eval", "--no-cache", "--max-concurrency", "1", "--repeat", str(rounds)],
+            [*promptfoo, "eval", "--no-cache", "--max-concurrency", "1", "--repeat", str(rounds)],
             [
                 inspect,
                 "eval",
@@ -204,6 +205,11 @@ def measure_large_fixture(bench: Bench) -> None:
 
 
 def install_peers() -> None:
+    if not (PEERS / "node").exists():  # promptfoo wants a newer Node than many systems have
+        channel = ["--override-channels", "--channel", "conda-forge"]
+        subprocess.run(
+            ["micromamba", "create", "--yes", "--prefix", PEERS / "node", *channel, "nodejs>=22.22"], check=True
+        )
     if not (PEERS / "promptfoo").exists():
         subprocess.run(
             ["npm", "install", "--no-audit", "--prefix", PEERS / "promptfoo", "promptfoo@latest"], check=True

@@ -192,7 +192,7 @@ def test_secrets_are_redacted_from_everything_stored_or_printed(gate):
         file.read_text(errors="replace") for file in run.folder.rglob("*") if file.is_file() and file.name != "run.json"
     ]
     assert SECRET not in flags and not [
-        text for text in (*stored, run.output) if "very" in text or "0123456789" in text
+        text for text in (*stored, run.output) if "-secret" in text or "0123456789" in text
     ]
 
 

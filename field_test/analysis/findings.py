@@ -95,7 +95,10 @@ def diagnose(stored: StoredRun) -> Diagnosis:
         return {}
 
     cells = {cell.id: cell for cell in stored.run.cells}
-    cards = [card for card in stored.cards if not card.infra]
+    gated = {id for id, cell in cells.items() if cell.gate} or set(
+        cells
+    )  # a baseline's faults are not there to be fixed
+    cards = [card for card in stored.cards if not card.infra and card.cell in gated]
     merged: dict[str, list[tuple[Finding, Scorecard]]] = {}
     for card in cards:
         # A pass can hold a finding too: a wrong line of the docs that the agent got past.

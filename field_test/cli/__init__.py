@@ -1,5 +1,6 @@
 """The command line. Each command has a file, in which it parses, calls and prints."""
 
+import gc
 import os
 import signal
 import sys
@@ -24,6 +25,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         with suppress(AttributeError):
             stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
     try:
         from field_test.cli.app import dispatch
 
@@ -39,6 +41,7 @@ def main() -> None:
             stream.flush()
         except (OSError, AttributeError):  # or Python would try again on its way out, and change the exit code
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1 if stream is sys.stdout else 2)
+    gc.freeze()  # spares Python a last sweep of everything that was imported
     sys.exit(code)
 
 

@@ -6,6 +6,7 @@ import shlex
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +23,10 @@ from field_test.gate.workers import Workers
 from field_test.packages.build import Build, obtain
 from field_test.packages.evidence import Inspector
 from field_test.packages.fixtures import Fixture
-from field_test.records.run import BuildFinding
-from field_test.records.scorecard import State
+from field_test.records.run import BuildFinding, Run
+from field_test.records.scorecard import CheckResult, DocFile, Evidence, Scorecard, State, Usage
+from field_test.records.summary import Summary
+from field_test.records.trajectory import Step, Trajectory
 from field_test.report.progress import Progress
 from field_test.sandbox import environment, isolation
 from field_test.sandbox.isolation import Isolation
@@ -67,7 +70,10 @@ def preflight(
     confinement = workers.call(_choose_isolation, plan)
     if confinement.fell_back:
         warnings.append(f"using the 'process' sandbox, which confines no file access: {confinement.fell_back}")
-    upstream = workers.call(ecosystem.upstream, file.folder)
+    ask_client = workers.begin(ecosystem.upstream, file.folder)
+    _warm_up()
+    upstream = ask_client()
+    workers.stop()  # those that are forked from here on start warm
     redactor = Redactor({**secrets_of(plan), **upstream.secrets()})
     progress.guard(redactor)
 
@@ -120,6 +126,14 @@ def preflight(
             except BuildFault as fault:
                 findings.append(BuildFinding(reason=fault.reason, detail=fault.detail, source=text))
     return Ready(site, builds, findings, warnings, fixtures, versions)
+
+
+def _warm_up() -> None:
+    """What every worker or the reports would else load for themselves, done while the user's client is starting."""
+    import_module("psutil")
+    import_module("field_test.report.html").load_templates()
+    for record in (Scorecard, Evidence, DocFile, CheckResult, Usage, Run, Summary, Trajectory, Step):
+        record.model_rebuild()
 
 
 def is_settled(plan: Plan, findings: Sequence[BuildFinding]) -> bool:

@@ -141,17 +141,23 @@ class _Launcher:
         self.cells = {cell.planned.id: cell for cell in plan.cells}
 
     def drive(self, schedule: Schedule) -> None:
-        while not schedule.is_done:
+        cards: list[Scorecard] = []
+        while cards or not schedule.is_done:
+            slots = []
             while self.workers.has_room and (slot := schedule.take(time.monotonic())):
                 job = make_job(self.folder, self.plan, self.ready, self.cells[slot.cell.id], slot.round, slot.attempt)
                 self.workers.submit(job, run_attempt, job)
+                slots.append(slot)
+            # Printing waits until the workers are busy again.
+            for card in cards:
+                self.progress.finished(self.cells[card.cell].planned, card)
+            for slot in slots:
                 self.progress.launched(slot.cell, slot.round, slot.attempt)
-            for finished, result in self.workers.finished(timeout=0.1):
-                assert finished
-                card = self._card(finished, result)
-                schedule.finish(card, time.monotonic())
-                self.progress.finished(finished.cell.planned, card)
             self.progress.tick()
+            done = [] if schedule.is_done else self.workers.finished(timeout=0.1)
+            cards = [self._card(job, result) for job, result in done if job]
+            for card in cards:
+                schedule.finish(card, time.monotonic())
 
     def _card(self, job: Job, result: Scorecard | BaseException) -> Scorecard:
         if isinstance(result, WorkerLost):

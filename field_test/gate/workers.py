@@ -4,6 +4,7 @@ Each adopts the orphans of whatever it runs, so it can find and end them all. Th
 a millisecond or two, from a gate that has no threads of its own.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -74,11 +75,19 @@ class Workers(Generic[K]):
 
     def call(self, function: Callable[P, R], *arguments: P.args, **options: P.kwargs) -> R:
         """Run one thing and wait for it. Nothing else may be under way."""
+        return self.begin(function, *arguments, **options)()
+
+    def begin(self, function: Callable[P, R], *arguments: P.args, **options: P.kwargs) -> Callable[[], R]:
+        """The same, leaving the gate free until it calls what this returns."""
         self.submit(None, _apply, function, arguments, options)
-        [(_, result)] = self.finished(None)
-        if isinstance(result, BaseException):
-            raise result
-        return result  # type: ignore[no-any-return]
+
+        def wait_for_it() -> R:
+            [(_, result)] = self.finished(None)
+            if isinstance(result, BaseException):
+                raise result
+            return result  # type: ignore[no-any-return]
+
+        return wait_for_it
 
     def stop(self) -> None:
         """Each busy worker ends its command and stores what it has."""
@@ -116,6 +125,7 @@ def _apply(function: Callable[..., R], arguments: tuple[Any, ...], options: dict
 
 def _serve(pipe: Connection, gate: int, others: list[Connection]) -> NoReturn:
     try:
+        gc.freeze()  # or the first collection would copy every page that is shared with the gate
         signalled: list[int] = []
         for signum in _SIGNALS:
             signal.signal(signum, lambda number, frame: signalled.append(number))

@@ -96,7 +96,7 @@ def commit(project: Path) -> None:
         printf '%s/\\n' {" ".join(sorted(DEPENDENCY_FOLDERS))} > .git/info/exclude &&
         git add -A &&
         git -c maintenance.auto=false -c core.logAllRefUpdates=false commit -q --allow-empty -m 'Initial commit' &&
-        git repack -adqn && rm -f .git/COMMIT_EDITMSG
+        git repack -adqn && rm -f .git/COMMIT_EDITMSG && rmdir .git/objects/info .git/refs/tags
     """
     run_on_host(
         ["sh", "-c", script], project, env={**identity, "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}

@@ -40,6 +40,11 @@ def _environment() -> Environment:
     return environment
 
 
+def load_templates() -> None:
+    for name in ("page.html", "report.html"):
+        _environment().get_template(name)
+
+
 def render(assessed: Assessment) -> str:
     stored = assessed.stored
     room = max(_LEAST_ROOM, min(_MOST_ROOM, _PAGE_ROOM // max(1, len(stored.cards))))

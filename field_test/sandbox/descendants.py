@@ -97,6 +97,7 @@ class Descendants:
         self._home = private_home
         self._is_keeper = _keeper == os.getpid()
         self._seen: set[Process] = set()
+        self._next_note = time.monotonic() + 1
 
     def reap(self) -> bool:
         """Collect adopted orphans that have exited. False when there is certainly no child left at all."""
@@ -120,6 +121,10 @@ class Descendants:
 
     def remember(self) -> None:
         """Note who is here, for orphans that nobody adopts and for clearing up after a killed gate."""
+        if time.monotonic() < self._next_note:
+            return
+        # A look at every process on the machine is not cheap, and a keeper needs it only if it is itself killed.
+        self._next_note = time.monotonic() + (5 if self._is_keeper else 1)
         import psutil
 
         if (alive := self.alive()) != self._seen and self._home:

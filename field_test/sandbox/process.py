@@ -234,7 +234,7 @@ class _Pump:
         return Ending(code, timed_out, seconds, ended, self.command.status_fd is None or bool(self.status))
 
     def _wait(self) -> tuple[int | None, bool]:
-        next_tick, next_note = self.begun + _TICK, self.begun + 0.3
+        next_tick = self.begun + _TICK
         while (code := self._exit_code()) is None:
             now = time.monotonic()
             if now >= self.begun + self.command.timeout:
@@ -246,9 +246,8 @@ class _Pump:
                 if self.listener.tick():
                     return None, False
                 self.family.reap()
-            if now >= next_note:
-                next_note = now + 1
-                self.family.remember()
+                if self.command.status_fd is None:  # a sandbox's processes end with it
+                    self.family.remember()
             self._move(_TICK)
         return code, False
 

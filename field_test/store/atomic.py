@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import PydanticSerializationError, to_json
+
 from field_test.text import encode
 
 
@@ -24,4 +26,7 @@ def write(path: Path, content: str | bytes, *, durable: bool = False) -> None:
 
 
 def as_json(value: Any) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+    try:
+        return to_json(value, indent=2).decode() + "\n"  # many times quicker than json, once there is an indent
+    except PydanticSerializationError:  # a lone surrogate, from an odd file name
+        return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
