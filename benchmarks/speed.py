@@ -188,20 +188,34 @@ def measure(bench: Bench) -> None:
         )
     wide, one = bench.medians(bench.gate(64, "--jobs", "64", agent="sleep 5; "), bench.gate(1, agent="sleep 5; "))
     row("64 attempts of 5 s, `--jobs 64`", wide, f"one {one.seconds:.2f} s", wide.seconds / one.seconds, 1.25)
-    measure_large_fixture(bench)
+    copied, overlaid = ("copied", f'replies = "Yes."\n{CONFIG}'), ("overlay", CONFIG)  # replies rule an overlay out
+    for name in ("node_modules", "src"):
+        measure_large_fixture(bench, name, copied, *([overlaid] if os.geteuid() == 0 else []))
 
 
-def measure_large_fixture(bench: Bench) -> None:
+def measure_large_fixture(bench: Bench, name: str, *configs: tuple[str, str]) -> None:
     for number in range(15_000):
-        (path := bench.folder / f"large/node_modules/p{number // 15}/{number}.js").parent.mkdir(
+        (path := bench.folder / f"{name}-app/{name}/p{number // 15}/{number}.js").parent.mkdir(
             parents=True, exist_ok=True
         )
         path.write_bytes(b"x" * 6600)
-    (bench.folder / "large/package.json").write_text("{}")
-    plain = ["sh", "-c", 'd=$(mktemp -d) && cp -a large "$d" && rm -rf "$d"']
-    one, five, copy = bench.medians(bench.gate(1, "--fixture", "large"), bench.gate(5, "--fixture", "large"), plain)
-    each = Cost((five.seconds - one.seconds) / 4, five.megabytes)
-    row("An attempt, 15,000 files", each, f"copy and delete {copy.seconds:.2f} s", each.seconds / copy.seconds, 1.5)
+    (bench.folder / f"{name}-app/package.json").write_text("{}")
+    plain = ["sh", "-c", f'd=$(mktemp -d) && cp -a {name}-app "$d" && rm -rf "$d"']
+    for how, config in configs:
+        (bench.folder / "large.toml").write_text(config)
+        results = bench.folder / f"{name}-{how}"
+        gate = bench.gate(3, "--fixture", f"{name}-app", "-c", "large.toml", "--results", str(results))
+        whole, copy = bench.medians(gate, plain)
+        # A scorecard's time runs from before the project is made until after it is removed.
+        times = [json.loads(path.read_text())["seconds"] for path in results.glob("*/*/*/scorecard.json")]
+        each = Cost(statistics.median(times), whole.megabytes)
+        row(
+            f"An attempt, 15,000 files in `{name}`, {how}",
+            each,
+            f"copy and delete {copy.seconds:.2f} s",
+            each.seconds / copy.seconds,
+            1.5,
+        )
 
 
 def install_peers() -> None:

@@ -1,6 +1,7 @@
 """What is found before any agent starts."""
 
 import json
+import os
 import tarfile
 
 import pytest
@@ -147,3 +148,16 @@ def test_a_missing_compiler_is_no_verdict(gate):
 def test_a_docs_path_from_the_repository_is_a_mistake_in_the_config(gate):
     gate.configure(source=wheel(gate.folder).name, ecosystem="pypi", docs=["src/widget/GUIDE.md"])
     gate.run(cmd="true").refused("relative to site-packages", "'widget/GUIDE.md'")
+
+
+def test_a_large_fixture_behaves_as_a_copy_and_no_attempt_changes_the_next(gate, sandbox):
+    """As root it is an overlay."""
+    for number in range(3000):
+        gate.write(f"app/node_modules/old/{number}.js", "")
+    gate.write("app/src/a.txt", "once\n")
+    gate.npm('rounds = 2\nfixtures = "app"\nsetup = "echo {} > package.json; pwd > where; ln -s $PWD/src link"')
+    rename = "node -e \"require('fs').renameSync('src', 'lib')\""
+    work = f'test "$(cat where)" = $PWD && echo twice >> link/a.txt && {rename} && rm node_modules/old/7.js'
+    run = gate.run("--sandbox", sandbox, cmd=f"{work} && npm install widget && touch done.txt").expect(0, None, None)
+    assert [(attempt / "project/lib/a.txt").read_text() for attempt in run.attempts] == ["once\ntwice\n"] * 2
+    assert not os.path.exists(run.cards[0]["variables"]["workspace"])

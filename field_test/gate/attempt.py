@@ -97,9 +97,10 @@ class _Attempt:
         self.not_kept: list[str] = []
 
     def run(self) -> Scorecard:
-        job = self.job
+        job, has_commands = self.job, any(check.runs_code for check in self.task.checks)
         with self.stage:
-            self.stage.fill_from(job.template)
+            # A check between two turns moves the project aside, which a mount does not allow.
+            self.stage.fill_from(job.template, may_overlay=not self.task.replies)
             brief = make_brief(job.cell, self.package, job.workspace.home, self.stage.variables, job.build)
             with Conversation(self.stage, job.cell.agent, brief, job.folder, job.agent_version) as talk:
                 self.talk = talk
@@ -108,9 +109,11 @@ class _Attempt:
                         talk.hold(self.task.timeout, self.task.replies, lambda: self._is_finished(talk))
                     self.collected = self._collect(talk)
                     scene = self._scene(talk, self.collected)
+                    results = self._check(scene, self.collected.evidence, commands=False)
                 finally:
-                    self._keep()  # before any command check changes the project
-                results = self._check(scene, self.collected.evidence)
+                    self._keep(is_needed_still=has_commands)  # before any command check changes the project
+                if has_commands:
+                    results = self._check(scene, self.collected.evidence)
                 has_passed = (
                     talk.fault is None and rule.cause(self._facts(self.collected.evidence, (), results)) is None
                 )
@@ -176,14 +179,16 @@ class _Attempt:
             original.rename(project)
             del requests[logged:]
 
-    def _keep(self) -> None:
+    def _keep(self, is_needed_still: bool) -> None:
         job, redactor = self.job, self.job.site.redactor
         requests = list(self.stage.api.requests) if self.stage.api else []
         runs.save_lines(job.folder / "requests.jsonl", requests, redactor)
         (job.folder / "changes.patch").write_bytes(
             redactor.data(encode(keeping.patch(self.baseline, job.workspace.tree)))
         )
-        self.not_kept = keeping.keep(job.workspace.tree, job.folder / "project", redactor, dependencies=job.keep)
+        self.not_kept = keeping.keep(
+            job.workspace.tree, job.folder / "project", redactor, dependencies=job.keep, move=not is_needed_still
+        )
 
     def _faults(self, talk: Conversation, has_passed: bool) -> Iterator[Fault]:
         if is_full(self.job.workspace.root):

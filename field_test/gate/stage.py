@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from field_test.services.registry import Registry
     from field_test.services.server import Server
 
+_WORTH_AN_OVERLAY = 3000  # files
 # How installers word a failure of the network or of the server, as opposed to one of the package.
 NETWORK_FAULT = re.compile(
     r"\b(E(CONN\w+|TIMEDOUT|AI_AGAIN|NOTFOUND|NETUNREACH|HOSTUNREACH|5\d\d|40[13]|429)|ERR_PNPM_FETCH_5\d\d|ERR_SOCKET_TIMEOUT)\b"
@@ -136,8 +137,15 @@ class Stage:
             env |= {"YARN_HTTPS_PROXY": self.proxy.url, "NODE_USE_ENV_PROXY": "1"}
         return env | environment.private(self.workspace)
 
-    def fill_from(self, template: Template) -> None:
-        template.copy_to(self.workspace.project, self.variables)
+    def fill_from(self, template: Template, *, may_overlay: bool = False) -> None:
+        project = self.workspace.project
+        if may_overlay and len(template.files) >= _WORTH_AN_OVERLAY:
+            from field_test.sandbox import overlay
+
+            if overlay.mount(template.project, project):
+                self._stack.callback(overlay.unmount, project)
+                return template.rebind(project, self.variables)
+        return template.copy_to(project, self.variables)
 
     def run(
         self,

@@ -3,50 +3,62 @@
 import difflib
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from field_test import limits
 from field_test.sandbox.template import Baseline, copy_file
-from field_test.sandbox.tree import TooLarge, Tree, is_too_deep, open_regular
+from field_test.sandbox.tree import TooLarge, Tree, is_too_deep
 from field_test.store.redaction import Redactor
 
 _MOST_COMPARING = 10_000_000
 
 
-def keep(project: Tree, target: Path, redactor: Redactor, *, dependencies: bool) -> list[str]:
-    """Copies the project, and returns the paths that it left out: too large, no regular file, or a link out."""
+def keep(project: Tree, target: Path, redactor: Redactor, *, dependencies: bool, move: bool = False) -> list[str]:
+    """Returns the paths that it left out: too large or too deep, no regular file, or a link out."""
     target.mkdir()
     left_out, room = [], limits.KEPT_PROJECT
-    for path, entry in project.walk(dependencies=dependencies):
+    found = list(project.walk(dependencies=dependencies))
+    # Whatever uploads a run follows links, so one that leaves the project must not be in it.
+    links = {path: project.resolve(path) for path, entry in found if entry.is_symlink()}
+    for path, entry in found:
         kept = f"{target}/{redactor.text(path) if redactor else path}"
         if entry.is_dir(follow_symlinks=False):
             os.makedirs(kept, exist_ok=True)
             left_out += [path] if is_too_deep(path) else []
-        elif entry.is_symlink():
-            # Whatever uploads a run follows links, so one that leaves the project must not be in it.
-            if (real := project.resolve(path)) and real.is_relative_to(project.root):
-                os.symlink(os.path.relpath(real, os.path.dirname(entry.path)), kept)
-            else:
-                left_out.append(path)
-        elif (file := open_regular(entry.path)) is None:
-            left_out.append(path)
+        elif (real := links.get(path)) and real.is_relative_to(project.root):
+            os.symlink(os.path.relpath(real, os.path.dirname(entry.path)), kept)
+        elif _is_keepable(entry, min(room, limits.KEPT_FILE)):
+            room -= entry.stat().st_size
+            _keep_file(entry, kept, redactor, move)
         else:
-            with file:
-                found = os.fstat(file.fileno())
-                if found.st_size > min(room, limits.KEPT_FILE):
-                    left_out.append(path)
-                    continue
-                room -= found.st_size
-                if not redactor:
-                    copy_file(entry.path, kept)
-                    continue
-                with open(os.open(kept, os.O_WRONLY | os.O_CREAT, found.st_mode & 0o777 | 0o600), "wb") as out:
+            left_out.append(path)
+    return left_out
+
+
+def _is_keepable(entry: os.DirEntry[str], room: int) -> bool:
+    return entry.is_file(follow_symlinks=False) and os.access(entry.path, os.R_OK) and entry.stat().st_size <= room
+
+
+def _keep_file(entry: os.DirEntry[str], kept: str, redactor: Redactor, move: bool) -> None:
+    status = entry.stat()
+    if redactor:
+        with open(entry.path, "rb") as file:
+            data = file.read(limits.MB)
+            if status.st_size > limits.MB or redactor.data(data) != data:
+                with open(os.open(kept, os.O_WRONLY | os.O_CREAT, status.st_mode & 0o777 | 0o600), "wb") as out:
                     held = b""
-                    while data := file.read(limits.MB):
+                    while data:
                         ready, held = redactor.split(held + data)
                         out.write(ready)
+                        data = file.read(limits.MB)
                     out.write(redactor.data(held))
-    return left_out
+                return None
+    if move and status.st_nlink == 1 and not status.st_mode & 0o7000:  # never a file that is also another's, or setuid
+        with suppress(OSError):  # onto another disk, it has to be copied
+            return os.rename(entry.path, kept)
+    return copy_file(entry.path, kept)
 
 
 def _stamps(tree: Tree) -> dict[str, tuple[int, int]]:
@@ -54,12 +66,15 @@ def _stamps(tree: Tree) -> dict[str, tuple[int, int]]:
     return {path: (status.st_size, status.st_mtime_ns) for path, status in found}
 
 
+@cache
+def _template_stamps(template: Path) -> dict[str, tuple[int, int]]:
+    return _stamps(Tree(template))
+
+
 def patch(baseline: Baseline, project: Tree) -> str:
-    before, after = _stamps(baseline.tree), _stamps(project)
+    before, after = _template_stamps(baseline.tree.root), _stamps(project)
     pieces, room = [], limits.LOG_HEAD
-    for path in sorted(before.keys() | after.keys()):
-        if before.get(path) == after.get(path):
-            continue
+    for path in sorted({path for path, _ in before.items() ^ after.items()}):
         if room <= 0:
             pieces.append(f"# more changes follow; this patch stops at {limits.size(limits.LOG_HEAD)}\n")
             break

@@ -58,14 +58,21 @@ class Template:
         for folder in self.folders:
             os.mkdir(f"{project}/{folder}")
         for path in self.files:
-            source, target = f"{self.project}/{path}", f"{project}/{path}"
-            if path in self.bound:
-                Path(target).write_bytes(relocate(Path(source).read_bytes(), self.variables, variables))
-                shutil.copystat(source, target)
-            else:
-                copy_file(source, target)
+            copy_file(f"{self.project}/{path}", f"{project}/{path}")
         for path, link in self.links.items():
-            os.symlink(relocate(os.fsencode(link), self.variables, variables), os.fsencode(project / path))
+            os.symlink(link, project / path)
+        self.rebind(project, variables)
+
+    def rebind(self, project: Path, variables: Mapping[str, str]) -> None:
+        for path in self.bound:
+            (project / path).write_bytes(relocate((self.project / path).read_bytes(), self.variables, variables))
+            shutil.copystat(self.project / path, project / path)
+        for path, link in self.links.items():
+            if link.startswith("/") and (
+                moved := relocate(os.fsencode(link), self.variables, variables)
+            ) != os.fsencode(link):
+                (project / path).unlink()
+                os.symlink(moved, os.fsencode(project / path))
 
 
 def copy_file(source: str, target: str) -> None:
