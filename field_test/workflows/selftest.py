@@ -95,7 +95,7 @@ def run_selftest(config_path: Path, options: Mapping[str, Any], progress: Progre
     given["jobs"] = given.get("jobs") or min(4, os.cpu_count() or 1)
     for persona in file.config.personas:  # no stub heeds one, but a mistake in one should show now
         file.persona(persona)
-    unbounded = file.config.model_copy(update={"retries": 0, "max_attempts": None, "max_cost": None})
+    unbounded = file.config.model_copy(update={"retries": 0, "extend_to": None, "max_attempts": None, "max_cost": None})
     plan = make_plan(replace(file, config=unbounded), parse_flags(given, file.folder), results / "selftest")
     gated = [cell for cell in plan.cells if cell.planned.gate or plan.flags.arm] or plan.cells
     not_applicable = {cell.agent.name: why for cell in gated if (why := _why_not(cell))}

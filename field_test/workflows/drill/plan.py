@@ -70,6 +70,7 @@ def plan_drills(config_path: Path, options: Mapping[str, Any], *, launches: bool
         "fixtures": config.fixtures and config.fixtures[:1],
         "replies": (),  # "Yes, go ahead" would be help that is in no arm, and leave to retry in a control
         "require": "audited",
+        "extend_to": None,
     }
     gate = make_plan(replace(file, config=config.model_copy(update=as_scenarios)), flags, results)
     agents = [*(gate.agents if known else ()), *([stub(HINT_STUB)] if len(known) < len(specs) else ())]

@@ -108,7 +108,7 @@ def judge_again(reference: str, request: Request, progress: Progress) -> tuple[P
 
 
 def _results(file: ConfigFile, request: Request) -> Path:
-    return (request.results or file.folder / "results").resolve()
+    return runs.results_folder(file.path, request.results)
 
 
 def _plan(file: ConfigFile, request: Request) -> Plan:
