@@ -57,6 +57,7 @@ def check(keys):
         ({"top": 'timeout = "soon"'}, ["'timeout'", "15m"]),
         ({"top": 'prompt = " "'}, ["'prompt' is empty"]),
         ({"top": 'prompt_file = "nowhere.md"'}, ["prompt_file", "nowhere.md"]),
+        ({"top": "rounds\u00a0= 1"}, ["line 4", "no-break space"]),
         ({"top": "rounds = "}, ["line 4"]),
         ({"top": 'personas = "hostil"'}, ["'hostile'"]),
         ({"top": 'fixtures = "node_app"'}, ["'node-app'"]),

@@ -74,14 +74,17 @@ def test_a_toolchain_under_home_keeps_working_and_its_neighbours_stay_hidden(gat
     assert said.split() == ["shim", "link", *(["HIDDEN"] if sandbox == "process" else [])]
 
 
-def test_a_toolchain_that_the_sandbox_breaks_is_found_before_the_run(gate, bwrap):
-    need("node")
+@pytest.mark.parametrize("tool", ["node", "python3"])
+def test_a_toolchain_that_the_sandbox_breaks_is_found_before_the_run(gate, bwrap, tool):
+    need(tool)
     gate.write(gate.home / "private/version", "")
     gate.write(
-        gate.home / "bin/node", f'#!/bin/sh\ncat {gate.home}/private/version && exec {shutil.which("node")} "$@"', 0o755
+        gate.home / "bin" / tool,
+        f'#!/bin/sh\ncat {gate.home}/private/version && exec {shutil.which(tool, path=gate.env["PATH"]) or sys.executable} "$@"',
+        0o755,
     )
     gate.env["PATH"] = f"{gate.home}/bin:{gate.env['PATH']}"
-    gate.configure().run(cmd="true").refused("node does not run", "[sandbox] read")
+    gate.configure().run(cmd="true").refused(f"{tool} does not run", "[sandbox] read")
 
 
 def test_install_scripts_and_command_checks_are_confined_too(gate, bwrap):

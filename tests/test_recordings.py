@@ -118,3 +118,10 @@ def test_an_agent_gets_its_own_variables_and_its_tables_arguments(gate):
     seen = gate.run("--sandbox", "process", agent="claude:opus").read("stderr.log")
     assert "CLAUDE_CODE_OAUTH_TOKEN=[redacted:" in seen and "GEMINI" not in seen
     assert "EXTRA=1" in seen and "--model opus --max-turns 9" in seen
+
+
+def test_a_stop_after_a_tool_call_is_not_the_end_of_opencodes_work(gate):
+    def edit(text):
+        return first_lines(4)(text).replace("tool-calls", "stop")
+
+    replay(gate, "opencode", "success", "--timeout", 1, edit=edit, then="sleep 100").expect(2, "provider")

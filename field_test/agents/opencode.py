@@ -19,7 +19,7 @@ _HOSTS = {
 
 
 class OpencodeTranscript(CliTranscript):
-    _in_step = False
+    _in_step = _used_a_tool = False
 
     def is_running_a_tool(self) -> bool:
         """It reports a tool only once that has finished, so any step under way may be running one."""
@@ -30,14 +30,14 @@ class OpencodeTranscript(CliTranscript):
         part = event.get("part", {})
         match event["type"]:
             case "step_start":
-                self._in_step = True
+                self._in_step, self._used_a_tool = True, False
                 self.on_progress()
             case "text":
                 self.say(part["text"])
             case "reasoning":
                 self.think(part["text"])
             case "tool_use":
-                state = part["state"]
+                state, self._used_a_tool = part["state"], True
                 code = (state.get("metadata") or {}).get("exit")  # a failed command is "completed" too
                 self.call(part["callID"], part["tool"], state["input"])
                 output = text_of(state.get("output") or state.get("error"))
@@ -55,7 +55,8 @@ class OpencodeTranscript(CliTranscript):
     def _step_finish(self, part: Event) -> None:
         self._in_step = False
         self.on_progress()
-        if part.get("reason") == "stop":  # there is no closing event
+        # There is no closing event, and some providers say "stop" after a tool call too.
+        if part.get("reason") == "stop" and not self._used_a_tool:
             self.finish()
         tokens, metrics = part["tokens"], self.trajectory.final_metrics
         cache = tokens["cache"]

@@ -89,7 +89,9 @@ def load(path: Path) -> ConfigFile:
     try:
         data = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise GateError(f"{path.name} is not valid TOML: {error}") from None
+        pasted = re.search("[\u00a0\u201c\u201d]", text)
+        hint = ". It holds a no-break space or curly quotes, as text from a web page may" if pasted else ""
+        raise GateError(f"{path.name} is not valid TOML: {error}{hint}") from None
     return ConfigFile(path.parent.resolve() / path.name, validate(Config, data, path.name))
 
 

@@ -30,6 +30,7 @@ from field_test.records.trajectory import Step, Trajectory
 from field_test.report.progress import Progress
 from field_test.sandbox import environment, isolation
 from field_test.sandbox.isolation import Isolation
+from field_test.sandbox.process import run_on_host
 from field_test.sandbox.toolchains import is_within, program_paths
 from field_test.sandbox.tree import Tree
 from field_test.sandbox.workspace import new_workspace
@@ -107,7 +108,9 @@ def preflight(
     if is_settled(plan, findings):
         return Ready(site, builds, findings, warnings)
 
-    versions = workers.call(_check_tools, site, plan.local_agents, [*programs, *ecosystem.tools])
+    versions = workers.call(
+        _check_tools, site, plan.local_agents, [*programs, *ecosystem.tools, *(["python3"] if confinement.view else [])]
+    )
     empty, fixtures = workers.call(prepare_empty, site), {}
     for fixture in plan.fixtures:
         progress.step(f"preparing the project '{fixture.name}'")
@@ -178,6 +181,8 @@ def _check_tools(site: Site, agents: Sequence[Agent], tools: Sequence[str]) -> d
                 continue
             answer = stage.shell(f"{shlex.quote(path)} --version", 120, readable)
             if answer.exit_code != 0:
+                if tool == "python3" and run_on_host([path, "--version"], stage.workspace.temp).exit_code != 0:
+                    continue  # a shim with nothing behind it, which the sandbox has not made worse
                 raise GateError(
                     f"{path} does not run with a private HOME under the '{site.isolation.name}' sandbox:\n"
                     f"{last_lines(answer.both)}\nAdd the folders that it needs to [sandbox] read, and its "

@@ -123,6 +123,10 @@ def _excuse(stage: Stage, build: Build, exit_code: int | None, output: str) -> s
         return "the network or the registry failed"
     if _MACHINE_FAULT.search(output) or is_full(stage.workspace.root):
         return "this machine's disk, memory or sandbox did not allow it"
+    if stage.shell(stage.ecosystem.self_check, TIMEOUT).exit_code != 0:
+        return (
+            f"`{stage.ecosystem.self_check}` itself fails in the sandbox. [sandbox] read adds the folders that it needs"
+        )
     if tool := _NO_TOOLCHAIN.search(output):
         return f"this machine lacks a tool to build it with ({tool[0].strip()})"
     return stage.ecosystem.unfit(build.release, stage.workspace, output, stage.site.file.config.package)

@@ -45,6 +45,7 @@ def plain_words(arguments: Sequence[str], with_value: Sequence[str]) -> list[str
 class Ecosystem(Protocol):
     default_fixture: str
     tools: Sequence[str]  # must run inside the sandbox
+    self_check: str  # a command that works wherever the installer itself does
     archives: tuple[str, ...]  # the endings of what a pack command writes
 
     def canonical(self, name: str) -> str: ...

@@ -14,7 +14,9 @@ from field_test.text import inert
 Piece = str | tuple[str, str]  # text, or text and style
 
 STYLES = {"pass": "bold green", "fail": "bold red", "void": "bold yellow", "inconclusive": "bold yellow"}
-_CI_COMMAND = re.compile(r"##(?=\w*\[)|^\s*::|::(?=[a-z-]+(?: [^\n]*?)?::)", re.MULTILINE)
+_CI_COMMAND = re.compile(
+    r"##(?=\w*\[)|^[ \t]*::|::(?=(?:error|warning|notice|debug|(?:end)?group|[a-z]+-[a-z]+)[ :])", re.MULTILINE
+)
 
 
 def harmless(text: str) -> str:

@@ -32,6 +32,7 @@ _INSTALLS = re.compile(r"i|in|ins\w*|isnt\w*|add|ci|clean-install|up|update|upgr
 class Npm:
     default_fixture = "node-app"
     tools: Sequence[str] = ("node", "npm")
+    self_check = "npm --version"
     archives: tuple[str, ...] = (".tgz", ".tar.gz")
 
     def canonical(self, name: str) -> str:

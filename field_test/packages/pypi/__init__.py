@@ -60,6 +60,7 @@ def _installed_path(path: str) -> str | None:
 class Pypi:
     default_fixture = "python-app"
     tools: Sequence[str] = ()
+    self_check = "python -m pip --version"
     archives: tuple[str, ...] = (".whl", ".tar.gz")
 
     def canonical(self, name: str) -> str:
