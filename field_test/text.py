@@ -120,3 +120,13 @@ def fill_all(value: Any, variables: Mapping[str, str]) -> Any:
 
 def words_of(text: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", text.lower()))
+
+
+def shell_words(command: str) -> list[str]:
+    """Unquoted, with operators apart. A command that does not parse is split at its spaces."""
+    try:
+        lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+        lexer.whitespace_split = True
+        return list(lexer)
+    except ValueError:
+        return command.split()

@@ -117,9 +117,6 @@ class CliAgent(Agent):
         given = {**os.environ, **self.table.env}
         return {name: given[name] for name in (*self.key_names(), self.base_url_name()) if given.get(name)}
 
-    def has_key(self) -> bool:
-        return any(name in self.own_env() for name in self.key_names())
-
     def login_path(self) -> Path:
         variable, path = self.state_variable
         return Path(os.environ[variable]) / path if os.environ.get(variable) else Path.home() / self.login_file

@@ -1,7 +1,6 @@
 """A shell command exits 0 in the project."""
 
 import re
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +10,7 @@ from field_test.checks.check import Broken, Check, Scene, Seen
 from field_test.config.files import ConfigFile
 from field_test.config.values import Duration, Number, Text
 from field_test.sandbox.isolation import named_paths
-from field_test.text import fill_shell, last_lines
+from field_test.text import fill_shell, last_lines, shell_words
 
 _CONFIG_DIR = "{{config_dir}}"
 
@@ -24,13 +23,7 @@ class CommandCheck(Check):
     runs_code = True
 
     def graders(self, file: ConfigFile) -> list[Path]:
-        try:
-            lexer = shlex.shlex(self.run_, posix=True, punctuation_chars=True)
-            lexer.whitespace_split = True
-            words = list(lexer)
-        except ValueError:
-            words = self.run_.split()
-        named = [word.rpartition("=")[2] for word in words if f"{_CONFIG_DIR}/" in word]
+        named = [word.rpartition("=")[2] for word in shell_words(self.run_) if f"{_CONFIG_DIR}/" in word]
         paths = [word.removeprefix(f"{_CONFIG_DIR}/") for word in named if word.startswith(_CONFIG_DIR)]
         return [file.folder / path.partition("::")[0] for path in paths if not re.search(r"[*?$`{]| -", path)]
 

@@ -109,7 +109,7 @@ class _Attempt:
                         talk.hold(self.task.timeout, self.task.replies, lambda: self._is_finished(talk))
                     self.collected = self._collect(talk)
                     scene = self._scene(talk, self.collected)
-                    results = self._check(scene, self.collected.evidence, commands=False)
+                    results = [] if has_commands else self._check(scene, self.collected.evidence)
                 finally:
                     self._keep(is_needed_still=has_commands)  # before any command check changes the project
                 if has_commands:

@@ -26,6 +26,8 @@ _WITHOUT_WORKERS = 20.0  # seconds, which lets a restarted worker come back
 
 
 def connect(address: str) -> Any:
+    if not hasattr(tarfile, "data_filter"):
+        raise GateError("--scheduler needs Python 3.11.4 or newer, which can unpack an archive safely")
     try:
         from distributed import Client
     except ImportError:

@@ -13,7 +13,7 @@ from field_test.sandbox.bwrap import Ports, View
 from field_test.sandbox.process import Command, Ending, Listener
 from field_test.sandbox.toolchains import is_within, program_paths, toolchain_paths
 from field_test.sandbox.workspace import Workspace, temp_folder
-from field_test.text import fill
+from field_test.text import fill, shell_words
 
 _SYSTEM = ("/usr", "/bin", "/lib", "/etc")
 
@@ -34,11 +34,6 @@ class Isolation:
         if self.view is None:
             return self
         return replace(self, view=replace(self.view, readable=(*self.view.readable, *paths)))
-
-    def hiding(self, paths: Iterable[Path]) -> "Isolation":
-        if self.view is None:
-            return self
-        return replace(self, view=replace(self.view, hidden=(*self.view.hidden, *paths)))
 
     def revealing(self, paths: Iterable[Path]) -> "Isolation":
         """Like `reading`, for paths that the gate has guessed at: never a whole folder that is meant to be hidden."""
@@ -89,14 +84,8 @@ def choose(file: ConfigFile, mode: str, private: Sequence[Path]) -> Isolation:
 
 def named_paths(shell_command: str) -> list[Path]:
     """The files that a command names by absolute path, with the installation of any that is a program."""
-    try:
-        lexer = shlex.shlex(shell_command, posix=True, punctuation_chars=True)
-        lexer.whitespace_split = True
-        words = list(lexer)
-    except ValueError:
-        words = shell_command.split()
     found: list[Path] = []
-    for word in words:
+    for word in shell_words(shell_command):
         candidate = word if word.startswith("/") else word.partition("=")[2]
         if candidate.startswith("/") and os.path.isfile(candidate):
             found += program_paths(Path(candidate)) if os.access(candidate, os.X_OK) else [Path(candidate)]
