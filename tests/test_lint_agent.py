@@ -102,10 +102,10 @@ def test_a_model_that_gives_no_answer_is_not_reported_as_finding_nothing(gate):
 
 @pytest.mark.clients
 @pytest.mark.parametrize("cli", AGENTS)
-def test_the_final_call_holds_the_evidence_and_none_of_the_reasoning(gate, cli):
+def test_the_final_call_holds_the_evidence_and_none_of_the_reasoning(gate, cli, bwrap):
     replies = {"turn 1 of": said(FIRST), "turn 2 of": said(SECOND), FINAL: json.dumps({"findings": [TRUE]}), "": "Hi."}
     script_model(gate.npm(files=FILES), {key: [{"text": text}] for key, text in replies.items()})
-    _, review, folder = lint(gate, "--agent", AGENTS[cli], "--sandbox", "process")
+    _, review, folder = lint(gate, "--agent", AGENTS[cli])
     assert (review["findings"], review["model_calls"]) == ([TRUE], 3)
 
     bodies = [json.dumps(request["body"]) for request in model_requests(gate)]

@@ -73,6 +73,7 @@ def choose(file: ConfigFile, mode: str, private: Sequence[Path]) -> Isolation:
     tools = [
         *toolchain_paths(environment.search_path(), hidden),
         *program_paths(Path(bwrap.PYTHON)),
+        Path(bwrap.PYTHON).parent,  # its other names, by which a tool's own virtual environment may know it
         *environment.certificate_paths(),
         *named_paths(shlex.join(wrapper)),
         Path("/etc/resolv.conf").resolve(),  # often a link into /run
