@@ -101,6 +101,38 @@ def test_a_timeout_is_blamed_on_whoever_held_things_up(gate, bwrap, name, step, 
     gate.run("--timeout", "16s", agent=AGENTS[name]).expect(code, reason)
 
 
+@pytest.mark.parametrize(
+    ("step", "code", "reason"), [({"break": "stall"}, 2, "provider"), ({"shell": "sleep 90"}, 1, "timeout")]
+)
+def test_opencode_stalled_midway_is_told_from_opencode_in_a_command(gate, bwrap, step, code, reason):
+    prepare(gate, [INSTALL, step])
+    gate.run("--timeout", "35s", agent=AGENTS["opencode"]).expect(code, reason)
+
+
+@pytest.mark.parametrize(("name", "how"), [("codex", "error"), ("gemini", "drop"), ("opencode", "close")])
+def test_an_answer_that_breaks_off_is_void(gate, bwrap, name, how):
+    prepare(gate, [INSTALL, {"break": how}])
+    assert gate.run(agent=AGENTS[name]).expect(2, "provider").card["evidence"]["arrived"] == "on-disk"
+
+
+@pytest.mark.parametrize(
+    ("name", "in_subagent", "then", "code", "reason"),
+    [
+        ("claude", {"stall": 60}, SET_UP, 2, "provider"),
+        ("claude", {"status": 429}, SET_UP[-1:], 2, "provider"),
+        ("claude", {"status": 429}, SET_UP, 0, None),
+        ("opencode", {"status": 429}, SET_UP[-1:], 2, "provider"),
+    ],
+)
+def test_a_providers_fault_in_a_subagent_is_void_unless_the_agent_gets_past_it(
+    gate, bwrap, name, in_subagent, then, code, reason
+):
+    script = {"Add @acme/beacon": [INSTALL, {"delegate": "SUBTASK"}, *then], "SUBTASK": [in_subagent]}
+    prepare(gate, script, tables="[agent.claude]\nenv = { CLAUDE_CODE_MAX_RETRIES = 1 }")
+    run = gate.run("--timeout", "16s" if "stall" in in_subagent else "2m", agent=AGENTS[name]).expect(code, reason)
+    assert run.card["evidence"]["arrived"] == "on-disk" and run.card["faults"][0]["reason"] == "provider"
+
+
 def test_docs_read_from_a_packed_tarball_have_arrived(gate, bwrap):
     read = "cd $TMPDIR && npm pack @acme/beacon && tar -xzOf *.tgz package/AGENT-INSTALL.md"
     prepare(gate, [{"shell": read}, {"text": "I do not trust this."}])

@@ -1,6 +1,7 @@
 """The built-in agents' parsers, fed what the real CLIs printed, by a script that takes the CLI's place on PATH."""
 
 import json
+import shlex
 from pathlib import Path
 
 import pytest
@@ -101,6 +102,38 @@ def test_a_cli_that_gives_its_result_and_never_exits_is_graded(gate):
 )
 def test_a_timeout_in_a_tool_fails_and_one_on_the_model_is_void(gate, cli, lines, exit_code, reason):
     replay(gate, cli, "success", "--timeout", 1, edit=first_lines(lines), then="sleep 100").expect(exit_code, reason)
+
+
+def printing(*events):
+    return "; ".join(f"echo {shlex.quote(json.dumps(event))}" for event in events)
+
+
+CALL = {"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "x", "name": "Bash", "input": {}}]}}
+RETRY = {"type": "system", "subtype": "api_retry", "error_status": 529, "error": "overloaded"}
+
+
+@pytest.mark.parametrize("before", [printing(RETRY), "true"], ids=["retries", "silence"])
+def test_time_lost_to_the_provider_earlier_on_is_not_the_agents(gate, before):
+    then = f"{before}; sleep 1.5; {printing(CALL)}; sleep 100"
+    replay(gate, "claude", "success", "--timeout", 3, edit=first_lines(4), then=then).expect(2, "provider")
+
+
+def test_a_command_that_codex_left_in_the_background_excuses_no_stall(gate):
+    started = {"type": "item.started", "item": {"id": "x", "type": "command_execution", "command": "npm run dev"}}
+    said = {"type": "item.completed", "item": {"id": "y", "type": "agent_message", "text": "It is running."}}
+    then = f"{printing(started, said)}; sleep 100"
+    replay(gate, "codex", "success", "--timeout", 1, edit=first_lines(1), then=then).expect(2, "provider")
+
+
+def test_what_a_cli_prints_while_it_is_ended_does_not_undo_a_timeout(gate):
+    gate.write("bin/last", (RECORDINGS / "claude/success.stdout.jsonl").read_text().splitlines()[-1])
+    then = "trap 'cat last; exit' TERM; sleep 100 & wait"
+    run = replay(gate, "claude", "success", "--timeout", 1, edit=first_lines(3), then=then).expect(1, "timeout")
+    assert '"type":"result"' in run.read("stdout.log").replace(" ", "")
+
+
+def test_output_that_cannot_be_read_is_no_failure_of_the_docs(gate):
+    replay(gate, "claude", "success", edit=lambda text: "All done.\n").expect(2, "agent-start")
 
 
 def test_max_cost_stops_launching(gate):

@@ -12,6 +12,7 @@ from field_test.records.summary import Verdict
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 ARRIVED = Evidence(arrived="on-disk", state=State.INTACT)
+OUTLIVED = Fault(reason=Reason.PROVIDER, detail="", outlived=True)
 PASSED = CheckResult(name="a", passed=True, detail="", score=1)
 FAILED = CheckResult(name="b", passed=False, detail="")
 BROKEN = CheckResult(name="c", passed=False, detail="", broken=True)
@@ -129,7 +130,9 @@ def test_order_does_not_matter_and_a_pass_needs_every_round(data, rounds):
         (rule.Facts(ARRIVED, [], [BROKEN, PASSED]), "void", "broken-check"),
         (rule.Facts(ARRIVED, faults(Reason.REGISTRY), [PASSED]), "pass", None),
         (rule.Facts(ARRIVED, faults(Reason.REGISTRY), [FAILED]), "void", "registry"),
-        (rule.Facts(ARRIVED, faults(Reason.AGENT_START), [PASSED]), "fail", "agent-exit"),
+        (rule.Facts(ARRIVED, faults(Reason.AGENT_START), [PASSED]), "void", "agent-start"),
+        (rule.Facts(ARRIVED, [OUTLIVED], [PASSED]), "pass", None),
+        (rule.Facts(ARRIVED, [OUTLIVED], [FAILED]), "void", "provider"),
         (rule.Facts(Evidence(), [], [PASSED]), "void", "not-installed"),
         (rule.Facts(Evidence(), [], [PASSED], expect_install=False), "pass", None),
     ],

@@ -19,11 +19,17 @@ _TOOLS = "Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,WebFetch,WebSearch"
 
 
 class ClaudeTranscript(CliTranscript):
+    model_tools = ("Agent", "Task", "WebSearch")
+
     def on_event(self, event: Event) -> None:
         self.trajectory.session_id = event.get("session_id") or self.trajectory.session_id
         match event["type"], event.get("subtype"):
             case "system", "api_retry":
                 self.retry(event.get("error_status"), str(event.get("error")))
+            case "tool_progress", _ if retry := event.get("subagent_retry"):
+                self.retry(retry.get("error_status"), str(retry.get("error_category")))
+            case "system", "task_notification" if event.get("failure", {}).get("message", "").startswith("API Error"):
+                self.lose_subagent(event["failure"]["message"])
             case "assistant", _ if not event.get("is_api_error_message"):
                 self._assistant(event["message"], is_subagent=bool(event.get("parent_tool_use_id")))
             case "user", _:

@@ -29,19 +29,31 @@ _NO_ACCESS = re.compile(
 class CliTranscript(EventTranscript):
     """Only the CLI's own error events and stderr are searched for faults, never the model's or a tool's text."""
 
+    model_tools: ClassVar[tuple[str, ...]] = ()  # tools that wait on the provider, such as a subagent
+
     def __init__(self, name: str, redactor: Redactor) -> None:
         super().__init__(name, redactor)
         self.failure: Fault | None = None  # the CLI has given up
         self.retrying: Fault | None = None  # the CLI is trying again, and nothing has come since
+        self.running: set[str] = set()  # the calls of tools that work on this machine
         self._denials = 0
+        self._setback: Fault | None = None
+        self._retried = self._longest_wait = 0.0
+        self._is_starting = True
 
     def begin_turn(self, message: str) -> None:
         super().begin_turn(message)
-        self.failure = None
+        self.failure, self._is_starting = None, True
+        self.running.clear()
 
     def on_progress(self) -> None:
+        gap = time.monotonic() - self.last_event
+        if self.retrying:
+            self._retried += gap
+        elif not (self._is_starting or self.may_be_in_a_tool()):
+            self._longest_wait = max(self._longest_wait, gap)
         super().on_progress()
-        self.retrying, self._denials = None, 0
+        self.retrying, self._denials, self._is_starting = None, 0, False
 
     def classify(self, status: int | None, message: str) -> Fault:
         detail = self.redactor.excerpt(
@@ -64,22 +76,46 @@ class CliTranscript(EventTranscript):
         # One denial can be a login that is about to be refreshed. Past that, the CLI would retry for minutes.
         return self._denials >= 3 or super().should_end()
 
-    def is_running_a_tool(self) -> bool:
-        return bool(self.pending)
+    def call(self, id: str, tool: str, arguments: Any) -> None:
+        super().call(id, tool, arguments)
+        if tool not in self.model_tools:
+            self.running.add(id)
 
-    def end_turn(self, ending: Ending, timeout: float) -> Fault | None:
+    def result(self, id: str, output: str, failed: bool | None, exit_code: int | None = None) -> None:
+        super().result(id, output, failed, exit_code)
+        self.running.discard(id)
+
+    def may_be_in_a_tool(self) -> bool:
+        return bool(self.running)
+
+    def is_in_a_tool(self, youngest: float) -> bool:
+        """At the time limit, when the age of its youngest process is known too."""
+        return self.may_be_in_a_tool()
+
+    def lose_subagent(self, message: str) -> None:
+        detail = self.redactor.excerpt(f"a subagent failed: {message}", 600)
+        self._setback = Fault(reason=Reason.PROVIDER, detail=detail, outlived=True)
+
+    def blame_for_timeout(self, timeout: float, youngest: float) -> Fault:
+        if self.retrying:
+            return self.retrying
+        wait = 0.0 if self.is_in_a_tool(youngest) else time.monotonic() - self.last_event
+        lost = self._retried + max(wait, self._longest_wait)
+        if wait > _LONGEST_SILENCE or lost > timeout / 4:
+            return Fault(reason=Reason.PROVIDER, detail=f"time ran out after {lost:.0f} s of waiting on the model")
+        return super().blame_for_timeout(timeout, youngest)
+
+    def faults(self, ending: Fault | None, has_docs: bool) -> list[Fault]:
+        return [fault for fault in (ending, self._setback) if fault]
+
+    def end_turn(self, ending: Ending) -> Fault | None:
         self.flush()
+        if self.overtime:
+            return self.overtime
         if self.done_at is not None:
             return self.failure
         if self.retrying:
             return self.retrying
-        if ending.timed_out:
-            silence = time.monotonic() - self.last_event
-            if not self.is_running_a_tool() and silence > min(_LONGEST_SILENCE, timeout / 4):
-                return Fault(
-                    reason=Reason.PROVIDER, detail=f"time ran out after {silence:.0f} s of waiting on the model"
-                )
-            return super().end_turn(ending, timeout)
         errors = last_lines(self.error_output)
         detail = f"the CLI exited {ending.exit_code} without a result\n{errors}".strip()
         if self.trajectory.session_id:

@@ -42,6 +42,12 @@ def _unwrapped(command: str) -> str:
 
 
 class CodexTranscript(CliTranscript):
+    model_tools = ("web_search",)
+
+    def on_progress(self) -> None:
+        super().on_progress()
+        self.running.clear()  # it leaves a slow command in the background, and goes on
+
     def on_event(self, event: Event) -> None:
         match event["type"]:
             case "thread.started":

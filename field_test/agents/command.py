@@ -31,13 +31,13 @@ class PlainTranscript(Transcript):
         self.said.write(data)
         return None
 
-    def end_turn(self, ending: Ending, timeout: float) -> Fault | None:
+    def end_turn(self, ending: Ending) -> Fault | None:
         answer = self.said.excerpt(self._turn_start, limits.MESSAGE, self.redactor).strip()
         self.said.write(b"\n")
         self._turn_start = self.said.size
         self.add_step("agent", answer)
         self.set_answer(answer)
-        return super().end_turn(ending, timeout)
+        return super().end_turn(ending)
 
 
 class TerminalTranscript(PlainTranscript):

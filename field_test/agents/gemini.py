@@ -17,6 +17,7 @@ _STATUS = re.compile(r'"code": ?(\d{3})\b|^ +status: (\d{3})\b', re.MULTILINE)
 class GeminiTranscript(CliTranscript):
     """Its retries and HTTP statuses appear on stderr only."""
 
+    model_tools = ("invoke_agent", "google_web_search")
     _error: str | None = None
 
     def on_event(self, event: Event) -> None:
@@ -60,12 +61,12 @@ class GeminiTranscript(CliTranscript):
         for notice in _RETRY.finditer(data.decode("utf-8", "replace")):
             self.retry(int(notice[1]) if notice[1] else None, notice[0])
 
-    def end_turn(self, ending: Ending, timeout: float) -> Fault | None:
+    def end_turn(self, ending: Ending) -> Fault | None:
         self.flush()
         if self._error is not None:
             statuses = _STATUS.findall(self.error_output)
             self.failure = self.classify(int("".join(statuses[-1])) if statuses else None, self._error)
-        return super().end_turn(ending, timeout)
+        return super().end_turn(ending)
 
 
 class Gemini(CliAgent):

@@ -1,14 +1,19 @@
 """opencode."""
 
 import json
+import time
 
 from field_test.agents.agent import Brief, Launch, Setup
 from field_test.agents.cli import PERSONA_FILE, CliAgent, CliTranscript, text_of
 from field_test.agents.transcript import Event, Transcript
 from field_test.records.scorecard import Fault, Reason
+from field_test.sandbox.process import Ending
 from field_test.store.redaction import Redactor
 
 _QUIET = ("AUTOUPDATE", "LSP_DOWNLOAD")
+_EVENT_DELAY = 1.0  # a step's command can start before the gate has read that the step began
+_MOST_CUT_OFF = 5
+_BROKE_OFF = "the model's answer broke off"
 _HOSTS = {
     "anthropic": "api.anthropic.com",
     "openai": "api.openai.com",
@@ -19,19 +24,37 @@ _HOSTS = {
 
 
 class OpencodeTranscript(CliTranscript):
-    _in_step = _used_a_tool = False
+    """It reports a tool only once that has finished, and its retries not at all."""
 
-    def is_running_a_tool(self) -> bool:
-        """It reports a tool only once that has finished, so any step under way may be running one."""
+    _in_step = _used_a_tool = False
+    _step_begun = 0.0
+    _cut_off = 0  # answers in a row
+    _gave_up: Fault | None = None
+
+    def may_be_in_a_tool(self) -> bool:
         return self._in_step
+
+    def is_in_a_tool(self, youngest: float) -> bool:
+        return self._in_step and youngest < time.monotonic() - self._step_begun + _EVENT_DELAY
+
+    def should_end(self) -> bool:
+        if self._cut_off >= _MOST_CUT_OFF:  # it would ask again without a pause, and without end
+            self._gave_up = self.classify(None, f"{_BROKE_OFF} {_MOST_CUT_OFF} times in a row")
+        return self._gave_up is not None or super().should_end()
+
+    def end_turn(self, ending: Ending) -> Fault | None:
+        self.flush()
+        return self._gave_up or super().end_turn(ending)
 
     def on_event(self, event: Event) -> None:
         self.trajectory.session_id = self.trajectory.session_id or event.get("sessionID")
         part = event.get("part", {})
         match event["type"]:
             case "step_start":
-                self._in_step, self._used_a_tool = True, False
+                if self._in_step:
+                    self.retry(None, _BROKE_OFF)
                 self.on_progress()
+                self._in_step, self._used_a_tool, self._step_begun = True, False, time.monotonic()
             case "text":
                 self.say(part["text"])
             case "reasoning":
@@ -42,6 +65,8 @@ class OpencodeTranscript(CliTranscript):
                 self.call(part["callID"], part["tool"], state["input"])
                 output = text_of(state.get("output") or state.get("error"))
                 self.result(part["callID"], output, state["status"] == "error" or bool(code), code)
+                if part["tool"] == "task" and str(state.get("error")).startswith("Subagent failed"):
+                    self.lose_subagent(state["error"])
             case "step_finish":
                 self._step_finish(part)
             case "error":
@@ -53,8 +78,10 @@ class OpencodeTranscript(CliTranscript):
                     self.finish(self.classify(data.get("statusCode"), message))
 
     def _step_finish(self, part: Event) -> None:
-        self._in_step = False
         self.on_progress()
+        self._in_step = False
+        is_cut_off = part.get("reason") == "unknown" and not (self._used_a_tool or part["tokens"]["output"])
+        self._cut_off = self._cut_off + 1 if is_cut_off else 0
         # There is no closing event, and some providers say "stop" after a tool call too.
         if part.get("reason") == "stop" and not self._used_a_tool:
             self.finish()

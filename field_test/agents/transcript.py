@@ -37,6 +37,7 @@ class Transcript:
         self.shown = Spool()  # what its tools put before it
         self.exchanges: list[tuple[str, str]] = []  # each user message, and the answer to it so far
         self.done_at: float | None = None
+        self.overtime: Fault | None = None
         self._errors = bytearray()
 
     def close(self) -> None:
@@ -74,13 +75,19 @@ class Transcript:
     def should_end(self) -> bool:
         return self.done_at is not None and time.monotonic() - self.done_at > EXIT_GRACE
 
-    def end_turn(self, ending: Ending, timeout: float) -> Fault | None:
+    def time_up(self, timeout: float, youngest: float) -> None:
+        """The blame is fixed now: what an agent prints while it is being ended says nothing of why it ran late."""
+        if self.done_at is None:
+            self.overtime = self.blame_for_timeout(timeout, youngest)
+
+    def blame_for_timeout(self, timeout: float, youngest: float) -> Fault:
+        return Fault(reason=Reason.TIMEOUT, detail=f"the agent was still at work after {timeout:g} s")
+
+    def end_turn(self, ending: Ending) -> Fault | None:
         """For a plain command, the exit code is all that there is to go by."""
         code, errors = ending.exit_code, last_lines(self.error_output)
-        if ending.timed_out and self.done_at is None:
-            return Fault(reason=Reason.TIMEOUT, detail=f"the agent was still at work after {timeout:g} s")
         if not code:
-            return None
+            return self.overtime
         if code == _TEMPORARY_FAILURE:
             return Fault(
                 reason=Reason.PROVIDER, detail=f"the command reported a temporary failure (exit 75)\n{errors}".strip()
@@ -90,6 +97,13 @@ class Transcript:
                 reason=Reason.AGENT_START, detail=f"the shell could not start a command (exit {code})\n{errors}".strip()
             )
         return Fault(reason=Reason.AGENT_EXIT, detail=f"the agent's command exited {code}\n{errors}".strip())
+
+    def faults(self, ending: Fault | None, has_docs: bool) -> list[Fault]:
+        """What the rule is to weigh, given how the last turn ended."""
+        if ending and ending.reason is Reason.AGENT_START and has_docs:
+            # It did start, then: the shell's 126 or 127 is for one of the agent's own commands.
+            return [Fault(reason=Reason.AGENT_EXIT, detail=ending.detail)]
+        return [ending] if ending else []
 
     def usage(self) -> Usage:
         metrics = self.trajectory.final_metrics
@@ -138,9 +152,9 @@ class EventTranscript(Transcript):
     def flush(self) -> None:
         self.stdout(b"\n")
 
-    def end_turn(self, ending: Ending, timeout: float) -> Fault | None:
+    def end_turn(self, ending: Ending) -> Fault | None:
         self.flush()
-        return super().end_turn(ending, timeout)
+        return super().end_turn(ending)
 
     def _kept(self, text: str) -> str:
         kept = self.redactor.excerpt(text, limits.MESSAGE if self._room > 0 else 200)

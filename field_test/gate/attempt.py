@@ -117,7 +117,7 @@ class _Attempt:
                 has_passed = (
                     talk.fault is None and rule.cause(self._facts(self.collected.evidence, (), results)) is None
                 )
-                faults = list(self._faults(talk, has_passed))
+                faults = list(self._faults(talk, has_passed, has_docs=bool(self.collected.evidence.arrived)))
         facts = self._facts(self.collected.evidence, faults, results)
         return rule.scorecard(job.cell.planned.id, job.round, job.attempt, facts)
 
@@ -190,13 +190,12 @@ class _Attempt:
             job.workspace.tree, job.folder / "project", redactor, dependencies=job.keep, move=not is_needed_still
         )
 
-    def _faults(self, talk: Conversation, has_passed: bool) -> Iterator[Fault]:
+    def _faults(self, talk: Conversation, has_passed: bool, has_docs: bool) -> Iterator[Fault]:
         if is_full(self.job.workspace.root):
             yield Fault(reason=Reason.SETUP, detail="the disk that holds the temp folder is full")
         if crash := self.stage.server_crash():
             yield Fault(reason=Reason.SETUP, detail=f"one of the gate's own servers failed: {crash}")
-        if talk.fault:
-            yield talk.fault
+        yield from talk.transcript.faults(talk.fault, has_docs)
         own = self.job.cell.agent.own_packages
         if upstream := [fault for fault in self.stage.upstream_faults() if not any(name in fault for name in own)]:
             yield Fault(reason=Reason.REGISTRY, detail=f"the upstream registry failed: {upstream[0]}")

@@ -27,7 +27,7 @@ class Conversation(Listener):
         self.exit_code: int | None = None
         self.ended: list[str] = []
         self.notes: list[str] = []
-        self.seconds = 0.0
+        self.seconds = self._timeout = 0.0
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -61,6 +61,9 @@ class Conversation(Listener):
     def tick(self) -> bool:
         return self.transcript.should_end()
 
+    def time_up(self, youngest: float) -> None:
+        self.transcript.time_up(self._timeout, youngest)
+
     @property
     def user_turns(self) -> int:
         """The scripted replies that were sent."""
@@ -68,22 +71,22 @@ class Conversation(Listener):
 
     def hold(self, timeout: float, replies: Sequence[str], is_finished: Callable[[], bool]) -> None:
         """`timeout` is for all turns together. A reply follows only a question, and only while work remains."""
-        setup = self._agent.setup(self._brief)
+        setup, self._timeout = self._agent.setup(self._brief), timeout
         for path, content in setup.home_files.items():
             self._stage.workspace.write_home(path, content)
         own = {name: fill(value, self._stage.variables) for name, value in self._agent.table.env.items()}
         for number, message in enumerate((self._brief.prompt, *replies)):
             if number and (self.fault or not self.transcript.asks_a_question() or is_finished()):
                 return
-            self._turn(message, timeout, {**setup.env, **own})
+            self._turn(message, {**setup.env, **own})
 
-    def _turn(self, message: str, timeout: float, env: dict[str, str]) -> None:
+    def _turn(self, message: str, env: dict[str, str]) -> None:
         self.transcript.begin_turn(message)
         launch = self._agent.launch(self._brief, self.transcript)
         ending = self._stage.run(
             launch.argv,
             self,
-            timeout - self.seconds,
+            self._timeout - self.seconds,
             stdin=encode(launch.stdin),
             terminal=launch.terminal,
             env=env,
@@ -92,7 +95,7 @@ class Conversation(Listener):
         self.seconds += ending.seconds
         self.exit_code = ending.exit_code
         self.ended += [self._redactor.excerpt(line) for line in ending.ended]
-        self.fault = self.transcript.end_turn(ending, timeout)
+        self.fault = self.transcript.end_turn(ending)
         if not ending.started:
             self.fault = Fault(
                 reason=Reason.SETUP, detail=f"the sandbox did not start: {last_lines(self.transcript.error_output)}"

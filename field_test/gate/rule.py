@@ -76,18 +76,12 @@ class Facts:
 
 def cause(facts: Facts) -> Fault | None:
     """The one reason that an attempt gets, where several fit. None is a pass."""
-    faults = [
-        # 127 from an agent that got as far as the docs is one of its own commands that was not found.
-        Fault(reason=Reason.AGENT_EXIT, detail=fault.detail)
-        if fault.reason is Reason.AGENT_START and facts.evidence.arrived
-        else fault
-        for fault in facts.faults
-    ]
-    if infra := [fault for fault in faults if RULES[fault.reason].infra and fault.reason is not Reason.REGISTRY]:
+    hiccups = [fault for fault in facts.faults if fault.outlived or fault.reason is Reason.REGISTRY]
+    endings = [fault for fault in facts.faults if fault not in hiccups]
+    if infra := [fault for fault in endings if RULES[fault.reason].infra]:
         return infra[0]
-    own = _own_cause(facts, [fault for fault in faults if not RULES[fault.reason].infra])
-    # A registry's hiccup that the agent got past spoils nothing.
-    return own and next((fault for fault in faults if fault.reason is Reason.REGISTRY), own)
+    own = _own_cause(facts, endings)
+    return own and next(iter(hiccups), own)  # a hiccup that the agent got past spoils nothing
 
 
 def _own_cause(facts: Facts, endings: Sequence[Fault]) -> Fault | None:

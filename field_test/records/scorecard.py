@@ -50,6 +50,7 @@ class Fault(Record):
 
     reason: Reason
     detail: str
+    outlived: bool = False  # the agent went on after it, so it matters only if the attempt did not pass
 
 
 class DocFile(Record):

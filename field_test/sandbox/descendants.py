@@ -119,6 +119,16 @@ class Descendants:
             return _with_children([psutil.Process()]) - {psutil.Process()}
         return _with_children([*self._seen, *_strays(self._pid, str(self._home) if self._home else None)])
 
+    def age_span(self) -> float:
+        """The seconds from the start of the oldest live process to that of the youngest."""
+        import psutil
+
+        starts = []
+        for process in self.alive():
+            with suppress(psutil.Error):
+                starts.append(process.create_time())
+        return max(starts) - min(starts) if starts else 0.0
+
     def remember(self) -> None:
         """Note who is here, for orphans that nobody adopts and for clearing up after a killed gate."""
         if time.monotonic() < self._next_note:

@@ -65,6 +65,9 @@ class Listener:
         """Called every few hundredths of a second. True ends the command."""
         return False
 
+    def time_up(self, youngest: float) -> None:
+        """Called at the time limit, before anything is ended, with the age of the command's youngest process."""
+
 
 class Captured(Listener):
     """Keeps the end of each stream in memory."""
@@ -238,6 +241,7 @@ class _Pump:
         while (code := self._exit_code()) is None:
             now = time.monotonic()
             if now >= self.begun + self.command.timeout:
+                self.listener.time_up(now - self.begun - self.family.age_span())
                 return None, True
             if now >= next_tick:
                 next_tick = now + _TICK

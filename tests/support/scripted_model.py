@@ -2,10 +2,12 @@
 
 No real model is involved. A script is a list of steps:
 
-    {"shell": "ls"}    call the CLI's shell tool
-    {"text": "Done."}  answer in words
-    {"status": 429}    fail with this HTTP status
-    {"stall": 60}      say nothing for this many seconds
+    {"shell": "ls"}      call the CLI's shell tool; with "wait": 1, Codex goes on after that many seconds
+    {"delegate": "Do."}  hand a task to a subagent (Anthropic's protocol only)
+    {"text": "Done."}    answer in words
+    {"status": 429}      fail with this HTTP status
+    {"stall": 60}        say nothing for this many seconds
+    {"break": "stall"}   begin an answer; then "stall", "drop" the connection, "close" it in order, or send an "error"
 
 A conversation's place in the script is the number of model turns that it holds, so each attempt starts from the
 top. The last step repeats. A script may also be a table of scripts: the first whose key is in the request is used.
@@ -32,14 +34,22 @@ _serial = itertools.count(1)
 class Messages:
     """Anthropic's protocol."""
 
+    opening = 3  # events
+
+    def error(self):
+        return {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
+
     def turns(self, request):
         return sum(message["role"] == "assistant" for message in request["messages"])
 
     def events(self, request, step):
-        if "shell" in step:
-            tool = next(tool["name"] for tool in request["tools"] if tool["name"].lower() == "bash")
+        if "text" not in step:
+            task = {"description": "Help", "prompt": step.get("delegate"), "run_in_background": False}
+            names, given = (("bash",), {"command": step["shell"]}) if "shell" in step else (("agent", "task"), task)
+            tool = next(tool["name"] for tool in request["tools"] if tool["name"].lower() in names)
+            given |= {"subagent_type": "general"} if tool == "task" else {}
             block = {"type": "tool_use", "id": f"toolu_{next(_serial)}", "name": tool, "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": step["shell"]})}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(given)}
         else:
             block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step["text"]}
         usage = {"input_tokens": FRESH, "cache_read_input_tokens": CACHED, "output_tokens": 0}
@@ -48,7 +58,7 @@ class Messages:
         yield {"type": "content_block_start", "index": 0, "content_block": block}
         yield {"type": "content_block_delta", "index": 0, "delta": delta}
         yield {"type": "content_block_stop", "index": 0}
-        stop = {"stop_reason": "tool_use" if "shell" in step else "end_turn"}
+        stop = {"stop_reason": "end_turn" if "text" in step else "tool_use"}
         yield {"type": "message_delta", "delta": stop, "usage": {"output_tokens": WRITTEN}}
         yield {"type": "message_stop"}
 
@@ -56,12 +66,17 @@ class Messages:
 class Responses:
     """OpenAI's protocol. Codex's newest models call tools from JavaScript."""
 
+    opening = 1
+
+    def error(self):
+        return {"type": "response.failed", "response": {"error": {"code": "server_error", "message": "Overloaded"}}}
+
     def turns(self, request):
         calls = ("function_call", "custom_tool_call")
         return sum(item.get("role") == "assistant" or item.get("type") in calls for item in request["input"])
 
     def events(self, request, step):
-        arguments = json.dumps({"cmd": step.get("shell"), "yield_time_ms": 30_000})
+        arguments = json.dumps({"cmd": step.get("shell"), "yield_time_ms": 1000 * step.get("wait", 30)})
         call = {"call_id": f"call_{next(_serial)}"}
         if "shell" not in step:
             item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step["text"]}]}
@@ -85,6 +100,11 @@ class Responses:
 class GenerateContent:
     """Google's protocol."""
 
+    opening = 1
+
+    def error(self):
+        return {"error": {"code": 503, "status": "UNAVAILABLE", "message": "Overloaded"}}
+
     def turns(self, request):
         return sum(content["role"] == "model" for content in request["contents"])
 
@@ -92,13 +112,17 @@ class GenerateContent:
         call = {"name": "run_shell_command", "args": {"command": step.get("shell")}}
         part = {"functionCall": call} if "shell" in step else {"text": step["text"]}
         usage = {"promptTokenCount": FRESH + CACHED, "cachedContentTokenCount": CACHED, "candidatesTokenCount": WRITTEN}
-        yield {
-            "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
-            "usageMetadata": usage,
-        }
+        ending = {} if "break" in step else {"finishReason": "STOP"}
+        yield {"candidates": [{"content": {"role": "model", "parts": [part]}, **ending}], "usageMetadata": usage}
 
 
 PROTOCOLS = {"/messages": Messages(), "/responses": Responses(), ":streamGenerateContent": GenerateContent()}
+
+
+def stream(events):
+    return "".join(
+        ("" if "type" not in one else f"event: {one['type']}\n") + f"data: {json.dumps(one)}\n\n" for one in events
+    )
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -123,11 +147,20 @@ class Handler(BaseHTTPRequestHandler):
         if status := step.get("status"):
             error = {"code": status, "type": "error", "message": "Invalid API key" if status == 401 else "Slow down"}
             return self.reply(status, json.dumps({"type": "error", "error": error}))
-        events = protocol.events(request, step)
-        lines = (
-            ("" if "type" not in one else f"event: {one['type']}\n") + f"data: {json.dumps(one)}\n\n" for one in events
-        )
-        return self.reply(200, "".join(lines), "text/event-stream")
+        if "break" in step:
+            return self.break_off(protocol, request, step["break"])
+        return self.reply(200, stream(protocol.events(request, step)), "text/event-stream")
+
+    def break_off(self, protocol, request, how):
+        events = list(protocol.events(request, {"text": "Next I will", "break": how}))[: protocol.opening]
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Connection", "close")
+        if how == "drop":
+            self.send_header("Content-Length", "100000")
+        self.end_headers()
+        self.wfile.write(stream([*events, protocol.error()] if how == "error" else events).encode())
+        time.sleep(600 if how == "stall" else 0)
 
     def reply(self, status, text, kind="application/json"):
         self.send_response(status)
