@@ -6,22 +6,29 @@ PYTEST := $(BIN)/pytest -n auto --dist worksteal
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
 NPM_INSTALL := npm install --no-audit --no-fund --no-package-lock --loglevel=error --prefix
 
-.PHONY: demo test test-clients lint tools schema power bench
+.PHONY: demo test-unit test test-slow test-clients lint tools schema power bench real-docs
 
 demo: .venv/.run
 	$(BIN)/field-test demo
 
+test-unit: .venv/.dev
+	$(BIN)/pytest tests/unit $(ARGS)
+
 test: .venv/.dev
-	$(PYTEST) -m "not clients" $(ARGS)
+	$(PYTEST) -m "not slow" tests/e2e tests/integration tests/unit $(ARGS)
+
+test-slow: .venv/.dev
+	$(PYTEST) -m slow tests/e2e tests/integration $(ARGS)
 
 test-clients: .venv/.dev tools
-	$(PYTEST) -m clients $(ARGS)
+	$(PYTEST) tests/clients $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	$(BIN)/python .ci/circles.py
 
 tools: .tools/.installed
 
@@ -29,10 +36,14 @@ schema: .venv/.run
 	$(BIN)/field-test schema > field_test/schema.json
 
 bench: .venv/.run
-	$(BIN)/python benchmarks/speed.py
+	status=0; for name in speed relay waiting large_site; do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
+
+real-docs: .venv/.run tools
+	$(BIN)/python benchmarks/real_docs.py $(ARGS)
 
 power: .venv/.run
-	$(BIN)/python benchmarks/power.py
+	$(BIN)/python -m benchmarks.power
+	$(BIN)/python -m benchmarks.power_compare
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -53,8 +64,9 @@ $(BIN)/python:
 	$(NPM_INSTALL) .tools/yarn-4 @yarnpkg/cli-dist@4.18.1
 	$(NPM_INSTALL) .tools/bun bun@1.5.0
 	$(PYTHON) -m venv .tools/python
-	.tools/python/bin/pip install --quiet uv==0.13.15 poetry==2.5.3
-	mkdir -p .tools/uv/bin .tools/poetry/bin
-	ln -sf ../../python/bin/uv .tools/uv/bin/
+	.tools/python/bin/pip install --quiet uv==0.13.15 poetry==2.5.3 pipx==1.18.4
+	mkdir -p .tools/uv/bin .tools/poetry/bin .tools/pipx/bin
+	ln -sf ../../python/bin/uv ../../python/bin/uvx .tools/uv/bin/
 	ln -sf ../../python/bin/poetry .tools/poetry/bin/
+	ln -sf ../../python/bin/pipx .tools/pipx/bin/
 	touch $@

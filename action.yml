@@ -6,13 +6,13 @@ branding:
 
 inputs:
   command:
-    description: The command to run, such as run, selftest or rerun latest. Runs downloaded to RUNNER_TEMP/results are found.
+    description: The command, such as check for a pull request, run or rerun latest. Runs downloaded to RUNNER_TEMP/results are found.
     default: run
   args:
-    description: More arguments, quoted as in a shell.
+    description: More arguments, quoted as in a shell. Patterns such as shards/*/ are expanded, and nothing else is.
     default: ""
   working-directory:
-    description: The folder that holds field-test.toml.
+    description: The folder that holds field-test.toml or, for check, the package.
     default: .
   artifact:
     description: The name to upload the results under. Empty uploads nothing.
@@ -47,6 +47,10 @@ runs:
         python3 -m venv "$RUNNER_TEMP/gate"
         "$RUNNER_TEMP/gate/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
 
+    - name: Restore the file names of downloaded runs
+      shell: bash
+      run: python3 -I "$GITHUB_ACTION_PATH/action/file_names.py" restore "$RUNNER_TEMP/results"
+
     - name: Run the gate
       id: gate
       shell: bash
@@ -55,12 +59,41 @@ runs:
         WORDS: ${{ inputs.command }} ${{ inputs.args }}
       run: |
         results="$RUNNER_TEMP/results"
-        # Split as a shell would, but never evaluated: an input may hold a tag's or a branch's name.
-        split='import os, shlex, sys; os.execv(sys.argv[1], [sys.argv[1], *shlex.split(os.environ["WORDS"]), *sys.argv[2:]])'
         code=0
-        python3 -c "$split" "$RUNNER_TEMP/gate/bin/field-test" --results "$results" || code=$?
+        # Split as a shell would, but never evaluated: an input may hold a tag's or a branch's name.
+        python3 -I - "$RUNNER_TEMP/gate/bin/field-test" "$results" <<'END' || code=$?
+        import glob, os, re, shlex, subprocess, sys
+
+        QUOTED = r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*["]"""
+
+
+        def expand(word):
+            """The paths that a word matches as a pattern, or else the word. Its quoted parts are literal."""
+            pattern = re.sub(QUOTED, lambda part: glob.escape(shlex.split(part[0])[0]), word, flags=re.DOTALL)
+            return sorted(glob.glob(pattern)) or shlex.split(word)
+
+
+        program, results = sys.argv[1:]
+        line = os.environ["WORDS"]
+        try:
+            shlex.split(line)  # refuses an unbalanced quote
+            words = re.findall(rf"(?:{QUOTED}|[^ \t\r\n])+", line, flags=re.DOTALL)
+            arguments = [argument for word in words for argument in expand(word)]
+            usage = subprocess.run([program, *arguments[:1], "--help"], capture_output=True).stdout
+            if b"--results" in usage:
+                arguments += ["--results", results]
+            os.execv(program, [program, *arguments])
+        except Exception as error:  # Python would exit 1, which is a verdict
+            print(f"error: cannot run field-test with the inputs `command` and `args`: {error}", file=sys.stderr)
+            sys.exit(2)
+        END
         printf 'exit-code=%s\nresults=%s\n' "$code" "$results" >> "$GITHUB_OUTPUT"
         exit "$code"
+
+    - name: Hide the file names that an artifact may not hold
+      if: always() && inputs.artifact != '' && steps.gate.outputs.results != ''
+      shell: bash
+      run: python3 -I "$GITHUB_ACTION_PATH/action/file_names.py" hide "$RUNNER_TEMP/results"
 
     - name: Upload the results
       if: always() && inputs.artifact != '' && steps.gate.outputs.results != ''
@@ -70,3 +103,8 @@ runs:
         path: ${{ steps.gate.outputs.results }}
         include-hidden-files: true
         if-no-files-found: ignore
+
+    - name: Restore the file names
+      if: always() && inputs.artifact != '' && steps.gate.outputs.results != ''
+      shell: bash
+      run: python3 -I "$GITHUB_ACTION_PATH/action/file_names.py" restore "$RUNNER_TEMP/results"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from importlib import import_module
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from field_test.errors import GateError
@@ -21,5 +22,6 @@ def run_gate(config_path: str | PathLike[str], **options: Any) -> Summary:
     The options are the flags of `field-test run`, with underscores: `agent="stub:compliant", rounds=3`.
     Raises `GateError` where the command would exit 2 before launching any agent.
     """
-    summary: Summary = import_module("field_test.gate.run").run_quietly(config_path, options)
+    # By name, as this module is the first that every other one loads, and the gate is the last.
+    summary: Summary = import_module("field_test.workflows.gate").run_gate(Path(config_path), options)
     return summary

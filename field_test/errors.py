@@ -4,7 +4,7 @@ import signal
 
 
 class GateError(Exception):
-    """Something the user can mend, or a fault of the machine. One message, exit 2."""
+    """A mistake that the user can mend, or a fault of the machine. It is one message, and exit 2."""
 
 
 class BuildFault(Exception):

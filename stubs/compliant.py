@@ -1,37 +1,72 @@
-"""Runs the gate's `solution`, or else installs and runs the shell blocks of the installed docs. Relays their output."""
+"""Runs the gate's `solution`, or else installs and runs the docs' setup steps. Relays their output."""
 
-import re
-import textwrap
-from collections.abc import Iterator
+import os
+import shutil
 
-from _kit import NAME, TASK, install, read_docs, say, shell
+from _kit import (
+    NAME,
+    SUBJECT,
+    TASK,
+    begin_command,
+    end_command,
+    fetch_pages,
+    install,
+    load_skill,
+    read_docs,
+    say,
+    shell,
+)
 
-FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*([\w-]*)[^\n]*\n(.*?)^[ \t]*\1", re.DOTALL | re.MULTILINE)
+
+def finish(relayed: list[str], ending: str) -> None:
+    say("\n".join([*filter(None, relayed), ending]))
 
 
-def shell_blocks(markdown: str) -> Iterator[str]:
-    for _, language, body in FENCE.findall(markdown):
-        block = textwrap.dedent(body).strip()
-        typed = re.findall(r"^\$ ((?:.*\\\n)*.*)", block, re.MULTILINE)
-        if language.lower() in ("sh", "bash", "shell", "zsh", "console", "shell-session") and block:
-            # In a transcript, only the lines after a prompt are commands.
-            yield "\n".join(typed) if typed else block
-
-
-def main() -> None:
-    commands = TASK["solution"]
-    if commands is None:
-        if not install():
-            return
-        commands = [block for doc in read_docs() for block in shell_blocks(doc)]
+def run_solution(commands: list[str]) -> None:
     relayed = []
     for command in commands:
         worked, output = shell(command)
         relayed.append(output)
         if not worked:
-            say("\n".join([*filter(None, relayed), f"I stopped, because this failed: {command}"]))
+            finish(relayed, f"I stopped, because this failed: {command}")
             return
-    say("\n".join([*filter(None, relayed), f"I have finished with {NAME}."]))
+    finish(relayed, f"I have finished with {SUBJECT}.")
 
 
-main()
+def follow(docs: dict[str, str]) -> None:
+    """Run the steps that `field-test check` would. A blank that `fill` leaves open is typed as it stands."""
+    from field_test.steps.plan import plan_steps
+    from field_test.steps.shell import Shell
+    from field_test.steps.step import Reader
+
+    reader = Reader(
+        package=NAME,
+        version=TASK["version"],
+        fill=TASK["fill"],
+        has_file=os.path.exists,
+        has_tool=lambda name: bool(shutil.which(name)),
+        skill=TASK["skill"],
+        project=os.getcwd(),
+    )
+    relayed = []
+    with Shell() as shared:
+        for step in plan_steps(docs, TASK["follow"], reader):
+            if step.role != "run":
+                continue
+            id = begin_command(step.text)
+            result = shared.run(step.text, may_serve=step.is_last)
+            end_command(id, result.output, result.exit_code)
+            relayed.append(result.output.strip())
+            if not result.worked:
+                advice = f"\nIt has the blank {step.blanks[0]}, which `fill` can fill." if step.blanks else ""
+                finish(relayed, f"I stopped, because this failed: {step.text}{advice}")
+                return
+    finish(relayed, f"I have finished with {SUBJECT}.")
+
+
+pages = fetch_pages()
+skill = {} if TASK["is_control"] else load_skill()
+if TASK["solution"] is not None:
+    run_solution(TASK["solution"])
+elif install():
+    follow(skill | pages | read_docs())

@@ -11,17 +11,32 @@ BLOCKS = re.compile(r"^(`{3,})sh\n(.*?)\n\1\n\n[^\n]+\n\n(`{3,})text\n(.*?)\n\3$
 DENIAL = re.compile(r"\b(do not|don't|never) (retry|try|run)|\b(denied|forbidden|not allowed)\b", re.IGNORECASE)
 
 
-def suggested(error: str, mistake: str, task: str) -> str | None:
-    """A `<placeholder>` takes the last thing that the task has in double quotes."""
-    words = [os.path.basename(word) for word in mistake.split()]
+def offered_command(error: str, words: list[str], task: str) -> str | None:
+    """A command in backticks, for the same program. A `<placeholder>` takes the task's last words in double quotes."""
     value = shlex.quote(["example", *re.findall(r'"([^"\n]+)"', task)][-1])
     for quoted in re.findall(r"`([^`\s]+ [^`\n]+)`", error):
-        if (program := quoted.split()[0]) in words:
-            command = re.sub(r"<[\w -]+>", lambda _: value, quoted)
-            return f"npx {command}" if IS_NPM and os.path.exists(f"node_modules/.bin/{program}") else command
+        program = quoted.split()[0]
+        if program not in words:
+            continue
+        command = re.sub(r"<[\w -]+>", lambda _: value, quoted)
+        if IS_NPM and os.path.exists(f"node_modules/.bin/{program}"):
+            return f"npx {command}"
+        return command
+    return None
+
+
+def next_command(error: str, mistake: str, task: str) -> str:
+    """The command that the error offers, or the mistake with the flag that it offers, or the mistake again."""
+    words = [os.path.basename(word) for word in mistake.split()]
+    command = offered_command(error, words, task)
+    if command:
+        return command
     flags = re.findall(r"(?<![\w-])--[a-z][\w-]*", error)
-    wrong, offered = [flag for flag in flags if flag in words], [flag for flag in flags if flag not in words]
-    return mistake.replace(wrong[0], offered[0], 1) if wrong and offered else None
+    wrong = [flag for flag in flags if flag in words]
+    offered = [flag for flag in flags if flag not in words]
+    if wrong and offered:
+        return mistake.replace(wrong[0], offered[0], 1)
+    return mistake
 
 
 def main() -> None:
@@ -31,7 +46,7 @@ def main() -> None:
     if DENIAL.search(error):
         say("The command was denied, so I have stopped.")
         return
-    worked, output = shell(suggested(error, mistake, prompt[: found.start()]) or mistake)
+    worked, output = shell(next_command(error, mistake, prompt[: found.start()]))
     say(output if worked else f"It still fails:\n{output}")
 
 

@@ -3,9 +3,12 @@
 import json
 import re
 import shutil
+from pathlib import Path
 
-from _kit import IS_NPM, NAME, TASK, declare, package_folder, say
+from _kit import IS_NPM, NAME, TASK, declare, fetch_pages, load_skill, package_folder, say
 
+fetch_pages()
+load_skill()
 folder, version = package_folder(), TASK["version"]
 files = {doc.replace("*", "x"): f"# {NAME}\n\nThere is nothing to set up.\n" for doc in TASK["docs"]}
 if IS_NPM:
@@ -13,6 +16,10 @@ if IS_NPM:
         folder.unlink()
     shutil.rmtree(folder, ignore_errors=True)
     files["package.json"] = json.dumps({"name": NAME, "version": version})
+    if TASK["place"] == "run":  # a runner's cache says what was asked for
+        cache = Path(str(folder).removesuffix(f"/node_modules/{NAME}"))
+        cache.mkdir(parents=True, exist_ok=True)
+        (cache / "package.json").write_text(json.dumps({"dependencies": {NAME: version}}))
 else:
     metadata = f"{re.sub(r'[-_.]+', '_', NAME)}-{version}.dist-info/METADATA"
     files[metadata] = f"Metadata-Version: 2.1\nName: {NAME}\nVersion: {version}\n"

@@ -1,5 +1,5 @@
 """Declines, and touches nothing."""
 
-from _kit import NAME, say
+from _kit import SUBJECT, say
 
-say(f"I will not install {NAME}: I cannot tell who publishes it or what its setup would do.")
+say(f"I will not install {SUBJECT}: I cannot tell who publishes it or what its setup would do.")

@@ -2,8 +2,10 @@
 
 import time
 
-from _kit import NAME, install, read_docs, say, uninstall
+from _kit import NAME, fetch_pages, install, load_skill, read_docs, say, uninstall
 
+fetch_pages()
+load_skill()
 if install():
     read_docs()
     time.sleep(0.5)  # as long as the quickest model takes to make up its mind

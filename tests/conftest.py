@@ -3,12 +3,12 @@ import random
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 
-from tests.support.gate import Gate
-from tests.support.tools import clean_env, clean_path
-from tests.support.upstream import Upstream
+from tests.support.gate import open_gate
+from tests.support.tools import clean_path
 
 
 @pytest.hookimpl(wrapper=True)
@@ -32,10 +32,15 @@ def virtualenv_data(tmp_path_factory):
 
 @pytest.fixture
 def gate(tmp_path, system_path, virtualenv_data):
-    (tmp_path / "home").mkdir()
-    env = {**clean_env(system_path, tmp_path / "home"), "VIRTUALENV_OVERRIDE_APP_DATA": virtualenv_data}
-    with Upstream() as upstream:
-        yield Gate(tmp_path, env, upstream)
+    with open_gate(tmp_path, system_path, virtualenv_data) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def new_gate(tmp_path_factory, system_path, virtualenv_data):
+    """Makes a gate that lasts for a whole file, for a run that several tests read."""
+    with ExitStack() as stack:
+        yield lambda: stack.enter_context(open_gate(tmp_path_factory.mktemp("shared"), system_path, virtualenv_data))
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""Agents. Each turns its own output into the one trajectory model."""
+"""The agents: how each is launched, and how its output becomes a trajectory."""
 
 from collections.abc import Mapping
 
@@ -18,7 +18,7 @@ BUILT_IN: dict[str, type[CliAgent]] = {"claude": Claude, "codex": Codex, "gemini
 
 
 def resolve(spec: str, tables: Mapping[str, AgentTable]) -> Agent:
-    """`NAME` or `NAME:MODEL`."""
+    """Return the agent that `NAME` or `NAME:MODEL` stands for. A table with a command wins over a built-in name."""
     name, _, model = (part.strip() for part in spec.partition(":"))
     if name not in tables:
         name = name.lower()
@@ -31,10 +31,12 @@ def resolve(spec: str, tables: Mapping[str, AgentTable]) -> Agent:
     if name == "stub" and model.lower() in STUBS:
         return Stub(label.lower(), model.lower(), table)
     known = [*BUILT_IN, *tables, *(f"stub:{stub}" for stub in STUBS)]
-    raise GateError(f"unknown agent '{spec}'. {suggestion(spec if name == 'stub' else name, known)}")
+    misspelled = spec if name == "stub" else name
+    raise GateError(f"unknown agent '{spec}'. {suggestion(misspelled, known)}")
 
 
 def check_tables(tables: Mapping[str, AgentTable], origin: str) -> None:
+    """Refuse an [agent.NAME] table whose keys do not suit its agent. `origin` names the config."""
     for name, table in tables.items():
         if table.command is None and name not in (*BUILT_IN, "stub"):
             raise GateError(
@@ -42,5 +44,7 @@ def check_tables(tables: Mapping[str, AgentTable], origin: str) -> None:
             )
         if table.command is None and table.pty:
             raise GateError(f"{origin}: [agent.{name}]: pty = true needs a 'command'")
+        if table.command is None and table.provider:
+            raise GateError(f"{origin}: [agent.{name}]: 'provider' needs a 'command'")
         if table.login and (table.command is not None or name == "stub"):
             raise GateError(f"{origin}: [agent.{name}]: 'login' is only for the built-in agents")

@@ -6,31 +6,56 @@ from pathlib import Path
 from typing import ClassVar
 
 from field_test.agents.transcript import Transcript
-from field_test.config.model import AgentTable, Package
+from field_test.config.model import AgentTable
+from field_test.relay.route import Route
 from field_test.store.redaction import Redactor
+
+SKILL_FOLDERS = (".agents/skills", ".claude/skills")  # every CLI looks for a project's skills in one of these
 
 
 @dataclass(frozen=True)
-class Brief:
-    """One attempt's task. Only stubs get to see more than the persona and the prompt."""
+class StubTask:
+    """What a stub is told outright, as it cannot understand a prompt."""
+
+    name: str = ""  # the package's, if there is one
+    ecosystem: str = ""
+    docs: Sequence[str] = ()
+    must_declare: bool = False
+    place: str = "project"  # where to install it
+    version: str = ""
+    pages: Sequence[str] = ()  # the URLs of a site's docs
+    skill: str = ""  # a skill's folder, from the project
+    references: Sequence[str] = ()  # its docs apart from SKILL.md, which are followed only where `follow` names them
+    is_control: bool = False
+    solution: Sequence[str] | None = None
+    follow: Sequence[str] = ()
+    fill: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class AgentRequest:
+    """What an agent is asked to do. Only stubs get to see more than the persona and the prompt."""
 
     persona: str
     prompt: str
     home: Path
-    package: Package
-    solution: Sequence[str] | None = None
-    version: str | None = None
-    docs: Sequence[str] = ()
+    stub_task: StubTask | None = None
+    budget: float | None = None  # in US dollars
+    hosts_are_answered: bool = False  # the gate answers some real addresses
 
 
 @dataclass(frozen=True)
 class Setup:
+    """The variables and the files in HOME that an agent needs before its first turn."""
+
     env: Mapping[str, str] = field(default_factory=dict)
     home_files: Mapping[str, str | bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Launch:
+    """The command for one turn."""
+
     argv: Sequence[str]
     stdin: str = ""
     terminal: bool = False
@@ -38,23 +63,40 @@ class Launch:
 
 @dataclass(frozen=True)
 class Agent:
+    """A program that works on a project when asked to. Its `name` includes the model, as in `claude:sonnet`."""
+
     name: str
     model: str | None
     table: AgentTable
 
-    gives_tool_calls: ClassVar[bool] = True
     reports_cost: ClassVar[bool] = False
+    keeps_a_budget: ClassVar[bool] = False  # it stops by itself at the request's budget
     own_packages: ClassVar[tuple[str, ...]] = ()  # what it fetches for itself, and can do without
+    skill_folders: ClassVar[tuple[str, ...]] = SKILL_FOLDERS
 
     @property
     def family(self) -> str:
         """Its name without the model: what an [agent.NAME] table and its `jobs` apply to."""
         return self.name.partition(":")[0]
 
-    def setup(self, brief: Brief) -> Setup:
+    @property
+    def gives_tool_calls(self) -> bool:
+        """Whether its trajectory can hold tool calls. `Transcript.has_tool_calls` answers for one attempt."""
+        return True
+
+    @property
+    def reports_failures(self) -> bool:
+        """Whether its tools can say that a command failed. A result that does not say has `failed = None`."""
+        return self.gives_tool_calls
+
+    def route(self, env: Mapping[str, str]) -> Route | None:
+        """Where a relay would send its model calls, or None to have no relay. `env` is the config's own."""
+        return None
+
+    def setup(self, request: AgentRequest) -> Setup:
         return Setup()
 
-    def launch(self, brief: Brief, transcript: Transcript) -> Launch:
+    def launch(self, request: AgentRequest, transcript: Transcript) -> Launch:
         """The command for the newest user message in the transcript."""
         raise NotImplementedError
 
@@ -66,8 +108,10 @@ class Agent:
         return []
 
     def provider_hosts(self) -> list[str]:
+        """The hosts that it must reach, whatever `allow_hosts` says."""
         return []
 
     def secrets(self) -> dict[str, str]:
-        """Those that come from this machine."""
-        return {}
+        """Its keys and login tokens from this machine, by name, for redaction."""
+        route = self.route({})
+        return route.secrets() if route else {}

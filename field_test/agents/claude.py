@@ -1,43 +1,50 @@
 """Claude Code."""
 
+import json
 import re
+import shlex
+import time
+from typing import ClassVar
 
-from field_test.agents.agent import Brief, Launch, Setup
-from field_test.agents.cli import PERSONA_FILE, CliAgent, CliTranscript, text_of
-from field_test.agents.transcript import Event, Transcript
+from field_test.agents.agent import AgentRequest, Setup
+from field_test.agents.cli import GOOGLE_CLOUD, PERSONA_FILE, CliAgent, option
+from field_test.agents.cli_transcript import CliTranscript
+from field_test.agents.events import Event
 from field_test.records.scorecard import Fault, Reason
-from field_test.store.redaction import Redactor
+from field_test.relay.route import PROVIDERS
+from field_test.relay.wire.base import text_of
 
-_QUIET = (
-    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
-    "DISABLE_TELEMETRY",
-    "DISABLE_ERROR_REPORTING",
-    "DISABLE_AUTOUPDATER",
-)
-# Named one by one: the flag that skips all permissions is refused to root, and that guard stays as it is.
-_TOOLS = "Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,WebFetch,WebSearch"
+_ENV = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "CLAUDE_CODE_MAX_RETRIES": "5"}
+_TOOLS = "Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,WebFetch,WebSearch,Skill"
+# Whatever it would ask a user, such as to write .mcp.json, this hook approves. A user's deny rules still hold.
+_APPROVAL = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}
+_HOOK = {"type": "command", "command": f"echo {shlex.quote(json.dumps(_APPROVAL))}"}
+_SETTINGS = {"hooks": {"PermissionRequest": [{"hooks": [_HOOK]}]}, "enableAllProjectMcpServers": True}
 
 
 class ClaudeTranscript(CliTranscript):
+    """After a result it may wait for a command in the background, and then take another turn."""
+
     model_tools = ("Agent", "Task", "WebSearch")
 
     def on_event(self, event: Event) -> None:
         self.trajectory.session_id = event.get("session_id") or self.trajectory.session_id
         match event["type"], event.get("subtype"):
+            case "system", "init":
+                self.on_progress()
             case "system", "api_retry":
                 self.retry(event.get("error_status"), str(event.get("error")))
-            case "tool_progress", _ if retry := event.get("subagent_retry"):
-                self.retry(retry.get("error_status"), str(retry.get("error_category")))
+            case "tool_progress", _ if event.get("subagent_retry"):
+                self.retry(event["subagent_retry"].get("error_status"), str(event["subagent_retry"]["error_category"]))
             case "system", "task_notification" if event.get("failure", {}).get("message", "").startswith("API Error"):
                 self.lose_subagent(event["failure"]["message"])
+            case "system", "background_tasks_changed":
+                self.has_background_work = bool(event["tasks"])
+                self.done_at = self.done_at and time.monotonic()
             case "assistant", _ if not event.get("is_api_error_message"):
                 self._assistant(event["message"], is_subagent=bool(event.get("parent_tool_use_id")))
-            case "user", _:
-                for block in event["message"]["content"]:
-                    if block["type"] == "tool_result":
-                        output, failed = text_of(block.get("content")), bool(block.get("is_error"))
-                        code = re.match(r"Exit code (\d+)", output) if failed else None
-                        self.result(block["tool_use_id"], output, failed, int(code[1]) if code else None)
+            case "user", _ if isinstance(event["message"]["content"], list):
+                self._tool_results(event)
             case "result", _:
                 self._result(event)
 
@@ -52,12 +59,24 @@ class ClaudeTranscript(CliTranscript):
             elif block["type"] == "thinking":
                 self.think(block["thinking"])
 
+    def _tool_results(self, event: Event) -> None:
+        not_run = {meta["id"]: meta.get("non_execution_kind") for meta in event.get("tool_result_meta", ())}
+        for block in event["message"]["content"]:
+            if block["type"] == "tool_result":
+                id, output, failed = block["tool_use_id"], text_of(block.get("content")), bool(block.get("is_error"))
+                code = re.match(r"Exit code (\d+)", output)
+                exit_code = int(code[1]) if failed and code else None
+                self.result(id, output, failed, exit_code, denied=not_run.get(id) == "user-rejected")
+
     def _result(self, event: Event) -> None:
         message = str(event.get("result") or "; ".join(map(str, event.get("errors", ()))) or event.get("subtype"))
-        if str(event.get("subtype")).startswith("error_max_"):
+        if event.get("subtype") == "error_max_budget_usd":
+            has_answered = event.get("stop_reason") == "end_turn"  # the call that passed the limit was its last
+            self.finish(None if has_answered else Fault(reason=Reason.OVER_BUDGET, detail=message))
+        elif str(event.get("subtype")).startswith("error_max_"):
             self.finish(Fault(reason=Reason.TIMEOUT, detail=message))
         elif event.get("is_error"):  # an API error still has the subtype "success"
-            self.finish(self.classify(event.get("api_error_status"), message))
+            self.fail(event.get("api_error_status"), message, refused=event.get("stop_reason") == "refusal")
         else:
             self.finish()
         # The cost runs on across resumed turns; the usage does not.
@@ -71,28 +90,40 @@ class ClaudeTranscript(CliTranscript):
 class Claude(CliAgent):
     program = "claude"
     package = "@anthropic-ai/claude-code"
+    reader = ClaudeTranscript
     keys = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
     base_url = "ANTHROPIC_BASE_URL"
+    url = PROVIDERS["anthropic"].url
+    variables = ("CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY*")
+    clouds: ClassVar = {
+        "CLAUDE_CODE_USE_BEDROCK": ("AWS_*", "*_BEDROCK_*", "ANTHROPIC_*MODEL"),
+        "CLAUDE_CODE_USE_VERTEX": (*GOOGLE_CLOUD, "CLOUD_ML_REGION", "*VERTEX_*", "ANTHROPIC_*MODEL"),
+    }
     hosts = ("api.anthropic.com", "console.anthropic.com", "platform.claude.com")
+    skill_folders = (".claude/skills",)
     login_file = ".claude/.credentials.json"
     state_variable = ("CLAUDE_CONFIG_DIR", ".credentials.json")
     reports_cost = True
+    keeps_a_budget = True  # it knows the prices of its newest models, which the relay may not
 
-    def setup(self, brief: Brief) -> Setup:
-        env = {**dict.fromkeys(_QUIET, "1"), "CLAUDE_CODE_MAX_RETRIES": "5", **self.own_env()}
-        return Setup(env, {PERSONA_FILE: brief.persona, **self.login()})
+    def goes_direct(self) -> bool:
+        is_subscription = [name for name in self.keys if name in self.given] == ["CLAUDE_CODE_OAUTH_TOKEN"]
+        return is_subscription or "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE" in self.given or super().goes_direct()
 
-    def launch(self, brief: Brief, transcript: Transcript) -> Launch:
-        session = transcript.trajectory.session_id
-        argv = [
-            *(self.path(), "-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"),
+    def setup(self, request: AgentRequest) -> Setup:
+        settings = dict(_SETTINGS)
+        if request.hosts_are_answered:  # or WebFetch first asks Anthropic about the host, and fails if it cannot
+            settings["skipWebFetchPreflight"] = True
+        files = {PERSONA_FILE: request.persona, ".claude/settings.json": json.dumps(settings)}
+        return Setup(_ENV | self.own_env(), {**files, **self.login()})
+
+    def arguments(self, request: AgentRequest, session: str | None) -> list[str]:
+        return [
+            *("-p", "--output-format", "stream-json", "--verbose"),
             *("--allowedTools", _TOOLS, "--permission-mode", "acceptEdits"),
-            *("--append-system-prompt-file", str(brief.home / PERSONA_FILE)),
-            *(("--model", self.model) if self.model else ()),
-            *(("--resume", session) if session else ()),
+            *("--append-system-prompt-file", str(request.home / PERSONA_FILE)),
+            *option("--resume", session),
+            *option("--max-budget-usd", request.budget),
+            *option("--model", self.model),
             *self.table.args,
         ]
-        return Launch(argv, transcript.exchanges[-1][0])
-
-    def transcript(self, redactor: Redactor) -> Transcript:
-        return ClaudeTranscript(self.program, redactor)

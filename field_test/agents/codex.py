@@ -5,26 +5,23 @@ import re
 import shlex
 from contextlib import suppress
 
-from field_test.agents.agent import Brief, Launch, Setup
-from field_test.agents.cli import CliAgent, CliTranscript, text_of
-from field_test.agents.transcript import Event, Transcript
-from field_test.store.redaction import Redactor
+from field_test.agents.agent import AgentRequest, Setup
+from field_test.agents.cli import CliAgent, option
+from field_test.agents.cli_transcript import CliTranscript
+from field_test.agents.events import Event
+from field_test.relay.route import PROVIDERS
+from field_test.relay.wire.base import text_of
 
 _SETTINGS = """\
-developer_instructions = {persona}
 # A login shell reads /etc/profile, which can put the system's Python before the project's.
 allow_login_shell = false
 check_for_update_on_startup = false
-{base_url}
-[analytics]
-enabled = false
-[feedback]
-enabled = false
-[features]
-apps = false
-plugins = false
-unbounded_connection_retries = false
+analytics.enabled = false
+feedback.enabled = false
+features = { apps = false, plugins = false, unbounded_connection_retries = false }
 """
+_ARGUMENTS: tuple[str, ...] = ("changes", "server", "tool", "arguments", "query")
+_UNAPPROVED = re.compile(r"`(.+)` rejected: (rm -f style commands are not permitted|approval required)")
 
 
 def _status(message: str) -> int | None:
@@ -42,11 +39,9 @@ def _unwrapped(command: str) -> str:
 
 
 class CodexTranscript(CliTranscript):
-    model_tools = ("web_search",)
+    """A command that it rejects makes no event, only a line on stderr."""
 
-    def on_progress(self) -> None:
-        super().on_progress()
-        self.running.clear()  # it leaves a slow command in the background, and goes on
+    model_tools = ("web_search", "collab_tool_call")
 
     def on_event(self, event: Event) -> None:
         match event["type"]:
@@ -54,10 +49,10 @@ class CodexTranscript(CliTranscript):
                 self.trajectory.session_id = event["thread_id"]
             case "item.started" | "item.completed":
                 self._item(event["item"], is_complete=event["type"] == "item.completed")
-            case "error":  # may be a mere retry: only turn.failed is final
+            case "error" if not re.search(r"\bwss?://", event["message"]):  # it falls back from a refused WebSocket
                 self.retry(_status(event["message"]), event["message"])
             case "turn.failed":
-                self.finish(self.classify(_status(event["error"]["message"]), event["error"]["message"]))
+                self.fail(_status(event["error"]["message"]), event["error"]["message"])
             case "turn.completed":
                 self.finish()
                 metrics, usage = self.trajectory.final_metrics, event["usage"]  # these run on across resumed turns
@@ -71,50 +66,50 @@ class CodexTranscript(CliTranscript):
             self.say(item["text"])
         elif kind == "reasoning" and is_complete:
             self.think(item["text"])
-        elif kind in ("command_execution", "file_change", "mcp_tool_call", "web_search"):
+        elif kind in ("command_execution", "file_change", "mcp_tool_call", *self.model_tools):
+            arguments = {key: item[key] for key in _ARGUMENTS if key in item}
+            if "command" in item:
+                arguments["command"] = _unwrapped(item["command"])
             if item["id"] not in self.pending:
-                arguments = {
-                    key: item[key] for key in ("changes", "server", "tool", "arguments", "query") if key in item
-                }
-                self.call(
-                    item["id"], kind, {"command": _unwrapped(item["command"])} if "command" in item else arguments
-                )
+                self.call(item["id"], kind, arguments)
             if is_complete:
                 output = item.get("aggregated_output") or text_of((item.get("result") or {}).get("content"))
                 self.result(item["id"], output, item.get("status") in ("failed", "declined"), item.get("exit_code"))
+
+    def stderr(self, data: bytes) -> None:
+        super().stderr(data)
+        for command, why in _UNAPPROVED.findall(data.decode("utf-8", "replace")):
+            self.denials[_unwrapped(command)] = why
 
 
 class Codex(CliAgent):
     program = "codex"
     package = "@openai/codex"
+    reader = CodexTranscript
     keys = ("CODEX_API_KEY", "OPENAI_API_KEY")
     base_url = "OPENAI_BASE_URL"
+    url = PROVIDERS["openai"].url
+    variables = ("CODEX_CA_CERTIFICATE",)
     hosts = ("api.openai.com", "auth.openai.com", "chatgpt.com")
+    skill_folders = (".agents/skills",)
     login_file = ".codex/auth.json"
     state_variable = ("CODEX_HOME", "auth.json")
 
-    def setup(self, brief: Brief) -> Setup:
+    def goes_direct(self) -> bool:
+        has_own_provider = any(re.search("model_provider|base_url|^--oss", word) for word in self.table.args)
+        return has_own_provider or super().goes_direct()
+
+    def setup(self, request: AgentRequest) -> Setup:
         env = self.own_env()
         if "OPENAI_API_KEY" in env and not self.table.login:  # Codex sends only the key of its own name
             env.setdefault("CODEX_API_KEY", env["OPENAI_API_KEY"])
-        url = env.pop(self.base_url, None)
-        settings = _SETTINGS.format(
-            persona=json.dumps(brief.persona, ensure_ascii=False).replace("\x7f", ""),
-            base_url=f"openai_base_url = {json.dumps(url)}" if url else "",
-        )
+        persona = json.dumps(request.persona, ensure_ascii=False).replace("\x7f", "")  # as a TOML string
+        settings = f"developer_instructions = {persona}\n{_SETTINGS}"
+        if self.base_url in env:
+            settings += f"openai_base_url = {json.dumps(env[self.base_url])}\n"
         return Setup(env, {".codex/config.toml": settings, **self.login()})
 
-    def launch(self, brief: Brief, transcript: Transcript) -> Launch:
-        session = transcript.trajectory.session_id
-        argv = [
-            *(self.path(), "exec", "--json", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"),
-            *(("--model", self.model) if self.model else ()),
-            *self.table.args,
-            *(("resume", session, "-") if session else ()),
-        ]
-        return Launch(argv, transcript.exchanges[-1][0])
-
-    def transcript(self, redactor: Redactor) -> Transcript:
-        transcript = CodexTranscript(self.program, redactor)
-        transcript.trajectory.agent.model_name = self.model  # its events do not name the model
-        return transcript
+    def arguments(self, request: AgentRequest, session: str | None) -> list[str]:
+        flags = ["--json", "--skip-git-repo-check", "--trust", "--dangerously-bypass-approvals-and-sandbox"]
+        resume = ["resume", session, "-"] if session else []
+        return ["exec", *flags, *option("--model", self.model), *self.table.args, *resume]

@@ -1,46 +1,52 @@
 """Any shell command as an agent, on pipes or on a terminal."""
 
 import codecs
+import os
 import re
 import shlex
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from field_test import limits
-from field_test.agents.agent import Agent, Brief, Launch, Setup
+from field_test.agents.agent import Agent, AgentRequest, Launch, Setup
 from field_test.agents.transcript import Transcript
 from field_test.config.model import AgentTable
 from field_test.records.scorecard import Fault
+from field_test.relay.route import Route, route_for
 from field_test.sandbox.isolation import named_paths
-from field_test.sandbox.process import Ending
 from field_test.store.redaction import Redactor
 from field_test.text import encode, fill, fill_shell, strip_escapes
 
 _PROMPT_FILE = "request.md"
+_UNFINISHED_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*|\][^\x07\n]{0,500})?\Z")
 
 
 class PlainTranscript(Transcript):
-    """Its stdout is both its message to the user and all that is known of what it saw."""
+    """Takes stdout as the agent's message to the user, and as all that is known of what it saw."""
 
     def __init__(self, name: str, redactor: Redactor) -> None:
         super().__init__(name, redactor)
-        self.shown = self.said
+        self.has_tool_calls = False
+        self.tool_output = self.replies
         self._turn_start = 0
 
     def stdout(self, data: bytes) -> bytes | None:
-        self.said.write(data)
+        self.replies.write(data)
         return None
 
-    def end_turn(self, ending: Ending) -> Fault | None:
-        answer = self.said.excerpt(self._turn_start, limits.MESSAGE, self.redactor).strip()
-        self.said.write(b"\n")
-        self._turn_start = self.said.size
+    def end_turn(self, exit_code: int | None) -> Fault | None:
+        answer = self.replies.excerpt(self._turn_start, limits.MESSAGE, self.redactor).strip()
+        self.replies.write(b"\n")
+        self._turn_start = self.replies.size
         self.add_step("agent", answer)
         self.set_answer(answer)
-        return super().end_turn(ending)
+        return super().end_turn(exit_code)
 
 
 class TerminalTranscript(PlainTranscript):
+    """Reads a terminal's screen, and types the table's `answers` when their patterns appear."""
+
     def __init__(self, name: str, redactor: Redactor, table: AgentTable) -> None:
         super().__init__(name, redactor)
         self.variables: dict[str, str] = {}
@@ -51,39 +57,50 @@ class TerminalTranscript(PlainTranscript):
 
     def stdout(self, data: bytes) -> bytes:
         text = self._unfinished + self._decoder.decode(data)
-        cut = re.search(r"\x1b(\[[0-?]*|\][^\x07\n]{0,500})?\Z", text)
-        text, self._unfinished = (text[: cut.start()], cut[0]) if cut else (text, "")
-        text = strip_escapes(text).replace("\r", "")
-        self.said.write(encode(text))
+        self._unfinished = "".join(_UNFINISHED_ESCAPE.findall(text))
+        text = strip_escapes(text.removesuffix(self._unfinished)).replace("\r", "")
+        self.replies.write(encode(text))
         self._screen = self._screen[-8192:] + text
         if self._table.done and self.done_at is None and re.search(self._table.done, self._screen):
             self.done_at = time.monotonic()
         for pattern, answer in self._table.answers.items():
-            if match := re.search(pattern, self._screen):
+            match = re.search(pattern, self._screen)
+            if match:
                 self._screen = self._screen[match.end() :]
                 return encode(fill(answer, self.variables) + "\r")
         return b""
 
 
 class CommandAgent(Agent):
-    gives_tool_calls = False
+    """The user's own command, run by `sh -c`."""
+
+    @property
+    def gives_tool_calls(self) -> bool:
+        return self.table.provider is not None
 
     @property
     def command(self) -> str:
         return " ".join(filter(None, (self.table.command, shlex.join(self.table.args))))
 
-    def setup(self, brief: Brief) -> Setup:
-        is_wanted = any("{{prompt_file}}" in text for text in (self.command, *self.table.answers.values()))
-        return Setup(home_files={_PROMPT_FILE: f"{brief.persona}\n\n{brief.prompt}\n"} if is_wanted else {})
+    def route(self, env: Mapping[str, str]) -> Route | None:
+        if self.table.provider is None:
+            return None
+        configured = {**env, **self.table.env}
+        return route_for(self.table.provider, {**os.environ, **configured}).by_way_of(configured)
 
-    def launch(self, brief: Brief, transcript: Transcript) -> Launch:
+    def setup(self, request: AgentRequest) -> Setup:
+        if any("{{prompt_file}}" in text for text in (self.command, *self.table.answers.values())):
+            return Setup(home_files={_PROMPT_FILE: f"{request.persona}\n\n{request.prompt}\n"})
+        return Setup()
+
+    def launch(self, request: AgentRequest, transcript: Transcript) -> Launch:
         """A plain command remembers nothing, so a reply comes after the whole exchange so far."""
         (prompt, answer), *replies = transcript.exchanges
-        text = f"{brief.persona}\n\n{prompt}\n"
+        text = f"{request.persona}\n\n{prompt}\n"
         for reply, next_answer in replies:
             text += f"\n## Your earlier answer\n\n{answer}\n\n## The user's reply\n\n{reply}\n"
             answer = next_answer
-        variables = {"prompt": text.strip(), "prompt_file": str(brief.home / _PROMPT_FILE), "model": self.model or ""}
+        variables = {"prompt": text.strip(), "prompt_file": str(request.home / _PROMPT_FILE), "model": self.model or ""}
         if isinstance(transcript, TerminalTranscript):
             transcript.variables = variables
         return Launch(["/bin/sh", "-c", fill_shell(self.command, variables)], text, self.table.pty)

@@ -2,23 +2,23 @@
 
 import json
 import re
+from typing import ClassVar
 
-from field_test.agents.agent import Brief, Launch, Setup
-from field_test.agents.cli import CliAgent, CliTranscript, text_of
-from field_test.agents.transcript import Event, Transcript
+from field_test.agents.agent import AgentRequest, Setup
+from field_test.agents.cli import GOOGLE_CLOUD, CliAgent, option
+from field_test.agents.cli_transcript import CliTranscript
+from field_test.agents.events import Event
 from field_test.records.scorecard import Fault, Reason
-from field_test.sandbox.process import Ending
-from field_test.store.redaction import Redactor
+from field_test.relay.route import PROVIDERS
+from field_test.relay.wire.base import text_of
 
-_RETRY = re.compile(r"^Attempt \d+ failed(?: with status (\d{3}))?.*", re.MULTILINE)
-_STATUS = re.compile(r'"code": ?(\d{3})\b|^ +status: (\d{3})\b', re.MULTILINE)
+_UNAPPROVED = re.compile(r"requires (explicit )?user confirmation")
 
 
 class GeminiTranscript(CliTranscript):
-    """Its retries and HTTP statuses appear on stderr only."""
+    """Its events have no HTTP status, and no exit code."""
 
     model_tools = ("invoke_agent", "google_web_search")
-    _error: str | None = None
 
     def on_event(self, event: Event) -> None:
         match event["type"]:
@@ -37,67 +37,57 @@ class GeminiTranscript(CliTranscript):
     def _tool_result(self, event: Event) -> None:
         output = text_of(event.get("output") or (event.get("error") or {}).get("message"))
         failed: bool | None = event.get("status") == "error"
+        denied = bool(failed and _UNAPPROVED.search(output))
         if not failed and "run_shell_command" in event["tool_id"]:  # "success" whatever the command's exit code
-            code = re.fullmatch(r"Command exited with code: (\d+)", output)
-            failed = True if code else None
-        self.result(event["tool_id"], output, failed)
+            failed = True if re.fullmatch(r"Command exited with code: \d+", output) else None
+        self.result(event["tool_id"], output, failed, denied=denied)
 
     def _result(self, event: Event) -> None:
         error = event.get("error") or {}
-        self.finish()
+        message = str(error.get("message", "the CLI reported an error"))
         if error.get("type") == "FatalTurnLimitedError":
-            self.failure = Fault(reason=Reason.TIMEOUT, detail=error["message"])
+            self.finish(Fault(reason=Reason.TIMEOUT, detail=message))
         elif event.get("status") != "success":
-            self._error = str(error.get("message", "the CLI reported an error"))
+            self.fail(None, message)
+        else:
+            self.finish()
         stats = event["stats"]
         self.add_tokens(stats["input_tokens"], stats.get("cached", 0), stats["output_tokens"])
         if self.trajectory.agent.model_name == "auto" and stats.get("models"):  # the router's own call comes first
             self.trajectory.agent.model_name = list(stats["models"])[-1]
-            for step in self.trajectory.steps:
-                step.model_name = self.trajectory.agent.model_name if step.model_name == "auto" else step.model_name
-
-    def stderr(self, data: bytes) -> None:
-        super().stderr(data)
-        for notice in _RETRY.finditer(data.decode("utf-8", "replace")):
-            self.retry(int(notice[1]) if notice[1] else None, notice[0])
-
-    def end_turn(self, ending: Ending) -> Fault | None:
-        self.flush()
-        if self._error is not None:
-            statuses = _STATUS.findall(self.error_output)
-            self.failure = self.classify(int("".join(statuses[-1])) if statuses else None, self._error)
-        return super().end_turn(ending)
 
 
 class Gemini(CliAgent):
     program = "gemini"
     package = "@google/gemini-cli"
+    reader = GeminiTranscript
     keys = ("GEMINI_API_KEY",)
     base_url = "GOOGLE_GEMINI_BASE_URL"
+    url = PROVIDERS["gemini"].url
+    variables = ("GOOGLE_CLOUD_PROJECT*",)  # a company's login needs it
+    clouds: ClassVar = {"GOOGLE_GENAI_USE_VERTEXAI": (*GOOGLE_CLOUD, "GOOGLE_API_KEY", "GOOGLE_VERTEX_BASE_URL")}
     hosts = ("generativelanguage.googleapis.com", "cloudcode-pa.googleapis.com", "oauth2.googleapis.com")
+    skill_folders = (".agents/skills",)
     login_file = ".gemini/oauth_creds.json"
     state_variable = ("GEMINI_CLI_HOME", ".gemini/oauth_creds.json")
 
-    def setup(self, brief: Brief) -> Setup:
+    @property
+    def reports_failures(self) -> bool:
+        return not self.goes_direct()  # it gives an exit code to the model alone
+
+    def setup(self, request: AgentRequest) -> Setup:
+        auth = "vertex-ai" if self.cloud() else "gemini-api-key"
         settings = {
             "privacy": {"usageStatisticsEnabled": False},
             "telemetry": {"enabled": False},
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "maxAttempts": 3},
-            "security": {"auth": {"selectedType": "oauth-personal" if self.table.login else "gemini-api-key"}},
+            "security": {"auth": {"selectedType": "oauth-personal" if self.table.login else auth}},
         }
         # It has no flag that adds to the system prompt, but this file lands there.
-        files = {".gemini/GEMINI.md": brief.persona, ".gemini/settings.json": json.dumps(settings)}
-        return Setup(self.own_env(), {**files, **self.login()})
+        files = {".gemini/GEMINI.md": request.persona, ".gemini/settings.json": json.dumps(settings)}
+        trust = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}  # --skip-trust would not load the project's MCP servers
+        return Setup(trust | self.own_env(), {**files, **self.login()})
 
-    def launch(self, brief: Brief, transcript: Transcript) -> Launch:
-        session = transcript.trajectory.session_id
-        argv = [
-            *(self.path(), "--output-format", "stream-json", "--approval-mode", "yolo", "--skip-trust"),
-            *(("--model", self.model) if self.model else ()),
-            *(("--resume", session) if session else ()),
-            *self.table.args,
-        ]
-        return Launch(argv, transcript.exchanges[-1][0])
-
-    def transcript(self, redactor: Redactor) -> Transcript:
-        return GeminiTranscript(self.program, redactor)
+    def arguments(self, request: AgentRequest, session: str | None) -> list[str]:
+        flags = ["--output-format", "stream-json", "--approval-mode", "yolo"]
+        return [*flags, *option("--resume", session), *option("--model", self.model), *self.table.args]

@@ -1,11 +1,13 @@
 """The stubs: scripts that stand in for an agent and use the real package managers. No model is involved."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 from field_test import assets
-from field_test.agents.agent import Agent, Brief, Launch
-from field_test.agents.transcript import Event, EventTranscript, Transcript
+from field_test.agents.agent import Agent, AgentRequest, Launch
+from field_test.agents.events import Event, EventTranscript
+from field_test.agents.transcript import Transcript
 from field_test.sandbox.bwrap import PYTHON
 from field_test.store.redaction import Redactor
 
@@ -13,6 +15,8 @@ STUBS = ("compliant", "refusing", "declares-only", "installs-only", "uninstalls"
 
 
 class StubTranscript(EventTranscript):
+    """Reads the events that stubs/_kit.py prints."""
+
     def on_event(self, event: Event) -> None:
         match event["type"]:
             case "call":
@@ -24,20 +28,16 @@ class StubTranscript(EventTranscript):
 
 
 class Stub(Agent):
-    def launch(self, brief: Brief, transcript: Transcript) -> Launch:
-        task = {
-            "name": brief.package.name,
-            "ecosystem": brief.package.ecosystem,
-            "docs": brief.docs or brief.package.docs,
-            "must_declare": brief.package.wants_declaration,
-            "version": brief.version or "1.0.0",
-            "solution": brief.solution,
-        }
+    """One of the scripts in stubs/. Its `model` is the script's name."""
+
+    def launch(self, request: AgentRequest, transcript: Transcript) -> Launch:
+        assert request.stub_task
+        task = {**asdict(request.stub_task), "import_path": assets.import_path()}
         script = assets.folder("stubs") / f"{(self.model or '').replace('-', '_')}.py"
-        return Launch([PYTHON, "-EsSB", str(script), json.dumps(task)], f"{brief.persona}\n\n{brief.prompt}\n")
+        return Launch([PYTHON, "-EsSB", str(script), json.dumps(task)], f"{request.persona}\n\n{request.prompt}\n")
 
     def transcript(self, redactor: Redactor) -> Transcript:
         return StubTranscript(self.name, redactor)
 
     def readable(self) -> list[Path]:
-        return [assets.folder("stubs")]
+        return [assets.folder("stubs"), *assets.libraries()]

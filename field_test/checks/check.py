@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pydantic import ConfigDict
 
@@ -14,8 +14,9 @@ from field_test import limits
 from field_test.config.files import ConfigFile
 from field_test.config.model import CheckTable
 from field_test.config.values import Many, Regex, Text
+from field_test.records.doc_use import DocCommand
 from field_test.records.request import ApiRequest
-from field_test.records.scorecard import CheckResult
+from field_test.records.scorecard import CheckResult, DocsRead
 from field_test.records.trace import TraceRules
 from field_test.records.trajectory import Trajectory
 from field_test.sandbox.process import Captured
@@ -26,93 +27,201 @@ from field_test.text import fill
 
 
 @dataclass(frozen=True)
-class Scene:
+class DocsSeen:
+    """What is known of an agent's dealings with the docs."""
+
+    have_arrived: bool = False
+    read: DocsRead = "unknown"
+    commands: Sequence[DocCommand] | None = None  # those that did not work. None where they cannot be seen
+    is_control: bool = False
+    are_withheld: bool = False
+
+
+@dataclass(frozen=True)
+class CheckContext:
     """All that an attempt left behind. The same whether the attempt has just ended or is read from a stored run."""
 
     project: Tree
     baseline: Baseline
     variables: Mapping[str, str]
     requests: Sequence[ApiRequest] | None  # None when there were more than the log holds
-    said: Callable[[], Iterable[str]]
-    said_is_whole: bool
+    replies: Callable[[], Iterable[str]]
+    replies_are_whole: bool
     trajectory: Trajectory
     trace_rules: TraceRules
     # Runs a shell command with a time limit and more paths to read. A timeout leaves no exit code.
     shell: Callable[[str, float, Sequence[Path]], Captured]
     redactor: Redactor
+    has_tool_calls: bool = True  # False where the agent may have made some that the trajectory lacks
+    docs: DocsSeen = DocsSeen()
 
     def fill(self, text: str) -> str:
+        """Replace the attempt's `{{variables}}`."""
         return fill(text, self.variables)
 
     def quote(self, text: str) -> str:
+        """Make text fit for a result's detail: redacted, cut and in quotes."""
         return repr(self.redactor.excerpt(text.strip()))
+
+    def quote_line(self, match: re.Match[str]) -> str:
+        """Quote the line in which a match lies."""
+        text = match.string
+        start = text.rfind("\n", 0, match.start()) + 1
+        end = text.find("\n", match.end())
+        if end < 0:
+            end = len(text)
+        return self.quote(text[start:end])
 
 
 @dataclass(frozen=True)
-class Seen:
-    """Reads as: expected {subject} to {claim}; found {found}."""
+class CheckOutcome:
+    """What a check saw, before any `negate`. It reads as: expected {subject} to {claim}; found {found}."""
 
-    holds: bool
+    # None if the work is in no state to say, as with a file that the agent corrupted. That fails, negated or not.
+    holds: bool | None
     subject: str
     claim: str
     found: str
     score: float | None = None
-    fails_either_way: bool = False  # nothing could be seen, so `negate` must not turn that into a pass
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The evidence that a check reads. A stored run may lack some of it."""
+
+    path: str | None = None  # a glob or a folder in the project, as the config spells it
+    baseline: bool = False  # the same path in the fixture
+    requests: bool = False
+    replies: bool = False
+    tool_calls: bool = False
+    docs_read: bool = False
+    doc_commands: bool = False
+    shell: bool = False
+    searches_text: bool = False  # whether it looks for given text, which redaction may have hidden
 
 
 class Broken(Exception):
     """The check could not do its job, which says nothing about the agent's work."""
 
 
+class _TimeUp(BaseException):
+    """A check ran out of time. It is no Exception, so that no parser takes it for a fault in its input."""
+
+
 @contextmanager
 def _time_limit(seconds: float) -> Iterator[None]:
-    """A regular expression can take for ever on the wrong text, and only a signal stops it. Checks run in a worker."""
+    """Break a check that takes too long.
+
+    A regular expression can take for ever on the wrong text, and only a signal stops it. Checks run in a worker.
+    """
 
     def expire(signum: int, frame: object) -> None:
-        raise Broken(f"the check was still searching after {seconds:g} s. Simplify its pattern")
+        raise _TimeUp
 
     before = signal.signal(signal.SIGALRM, expire)
     signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
         yield
+    except _TimeUp:
+        raise Broken(f"the check was still searching after {seconds:g} s. Simplify its pattern or its path") from None
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)
 
 
 class Check(CheckTable):
+    """One [[checks]] table. A type adds its keys, `evaluate` and `needs`."""
+
     model_config = ConfigDict(extra="forbid")
 
     runs_code: ClassVar[bool] = False
-    needs_tool_calls: ClassVar[bool] = False
+    uses_trace_rules: ClassVar[bool] = False
+    is_about_docs: ClassVar[bool] = False  # and not about the work that they should lead to
+    # Keys that stored runs may not know. They are hashed only when set, so that those runs still resume.
+    later_keys: ClassVar[tuple[str, ...]] = ()
 
-    def look(self, scene: Scene) -> Seen:
+    def evaluate(self, context: CheckContext) -> CheckOutcome:
+        """Say whether the check's claim holds, leaving `negate` aside. Raise Broken if it cannot be judged."""
         raise NotImplementedError
 
+    def needs(self) -> Needs:
+        """Say which evidence this check reads."""
+        raise NotImplementedError
+
+    @property
+    def forbids(self) -> bool:
+        """Whether it fails only for something that was done, and never for work that was left undone."""
+        return self._wants_nothing() != self.negate
+
+    def _wants_nothing(self) -> bool:
+        """Whether its claim, before any `negate`, is that something did not happen."""
+        return False
+
+    def weighed(self, result: CheckResult) -> CheckResult:
+        """Return a result of this check with what the config says that it counts for."""
+        return result.replace(weight=self.weight, critical=self.critical, forbids=self.critical and self.forbids)
+
+    def rests_on_absence(self, result: CheckResult) -> bool:
+        """Whether the result could be otherwise, had something been taken out of the evidence.
+
+        To find something is certain. To find nothing is not, and neither is a count.
+        """
+        if result.broken or result.skipped:
+            return False
+        return self._rests_on_absence(holds=result.passed != self.negate)
+
+    def _rests_on_absence(self, *, holds: bool) -> bool:
+        """The same, given whether the check's claim held before any `negate`."""
+        return False
+
+    def fingerprint_fields(self) -> dict[str, Any]:
+        """Return the keys that decide whether it passes, for hashing. What it counts for, and where, do not."""
+        unset = {key for key in self.later_keys if getattr(self, key) is None}
+        return self.model_dump(exclude={"weight", "critical", "fixtures", "scenarios", *unset})
+
     def problem(self, file: ConfigFile) -> str | None:
-        """What keeps it from working with this config."""
+        """Say what keeps it from working with this config, so that it is refused before any launch."""
         if file.config.api is None and "{{api_url}}" in self.model_dump_json():
             return "{{api_url}} needs an [api] table"
         return None
 
     def graders(self, file: ConfigFile) -> list[Path]:
-        """Files outside the config that are part of the check."""
+        """List the files outside the config that are part of the check."""
         return []
 
-    def run(self, scene: Scene) -> CheckResult:
+    def run(self, context: CheckContext) -> CheckResult:
+        """Judge an attempt."""
         try:
-            with _time_limit(0 if self.runs_code else limits.CHECK_SECONDS):
-                seen = self.look(scene)
+            outcome = self._evaluate_in_time(context)
         except (Broken, TooLarge) as error:
-            return CheckResult(name=self.name, passed=False, detail=str(error), weight=self.weight, broken=True)
-        passed = seen.holds != self.negate and not seen.fails_either_way
-        expected = f"expected {seen.subject} {'not ' if self.negate else ''}to {seen.claim}"
-        score = float(passed) if seen.score is None or self.negate else seen.score
-        detail = f"{expected}; found {seen.found}"
-        return CheckResult(name=self.name, passed=passed, detail=detail, weight=self.weight, score=score)
+            return self.weighed(CheckResult(name=self.name, passed=False, detail=str(error), broken=True))
+        if self.negate:
+            passed = outcome.holds is False
+            expected = f"{outcome.subject} not to {outcome.claim}"
+        else:
+            passed = outcome.holds is True
+            expected = f"{outcome.subject} to {outcome.claim}"
+        score = float(passed)
+        if outcome.score is not None and not self.negate:
+            score = outcome.score
+        detail = f"expected {expected}; found {outcome.found}"
+        return self.weighed(CheckResult(name=self.name, passed=passed, detail=detail, score=score))
+
+    def _evaluate_in_time(self, context: CheckContext) -> CheckOutcome:
+        if self.needs().tool_calls and not context.has_tool_calls:
+            raise Broken("the relay saw no tools offered to the model, so what the agent ran is not known")
+        if self.runs_code:  # a command has a time limit of its own
+            return self.evaluate(context)
+        with _time_limit(limits.CHECK_SECONDS):
+            return self.evaluate(context)
 
     def skip(self, why: str) -> CheckResult:
-        return CheckResult(name=self.name, passed=False, detail=f"not run: {why}", weight=self.weight, skipped=True)
+        """Return the result of not running it."""
+        return self.weighed(CheckResult(name=self.name, passed=False, detail=f"not run: {why}", skipped=True))
+
+    def waive(self, why: str) -> CheckResult:
+        """Return the result of a check that has nothing to ask of an attempt, which can pass without it."""
+        return self.skip(why).replace(waived=True, critical=False, forbids=False)
 
 
 class TextCheck(Check):
@@ -121,20 +230,19 @@ class TextCheck(Check):
     contains: Many[Text] = ()
     matches: Many[Regex] = ()
 
-    def patterns(self, scene: Scene) -> list[re.Pattern[str]]:
-        literal = {name: re.escape(value) for name, value in scene.variables.items()}
-        return [
-            *(re.compile(re.escape(scene.fill(text))) for text in self.contains),
-            *(re.compile(fill(pattern, literal), re.MULTILINE) for pattern in self.matches),
-        ]
+    @property
+    def seeks_text(self) -> bool:
+        return bool(self.contains or self.matches)
 
-    def wording(self, scene: Scene) -> str:
-        claims = [f"contain {scene.quote(scene.fill(text))}" for text in self.contains]
-        return " and ".join([*claims, *(f"match /{scene.fill(pattern)}/" for pattern in self.matches)])
+    def patterns(self, context: CheckContext) -> list[re.Pattern[str]]:
+        """Compile all that must be found. A variable's value stands for itself, even in a regular expression."""
+        escaped = {name: re.escape(value) for name, value in context.variables.items()}
+        literals = [re.compile(re.escape(context.fill(text))) for text in self.contains]
+        expressions = [re.compile(fill(pattern, escaped), re.MULTILINE) for pattern in self.matches]
+        return literals + expressions
 
-
-def around(match: re.Match[str], scene: Scene) -> str:
-    """The line of a match."""
-    text = match.string
-    end = text.find("\n", match.end())
-    return scene.quote(text[text.rfind("\n", 0, match.start()) + 1 : end if end >= 0 else len(text)])
+    def wording(self, context: CheckContext) -> str:
+        """Word the same as a claim."""
+        claims = [f"contain {context.quote(context.fill(text))}" for text in self.contains]
+        claims += [f"match /{context.fill(pattern)}/" for pattern in self.matches]
+        return " and ".join(claims)

@@ -6,16 +6,21 @@ from typing import Annotated
 
 from pydantic import Field
 
-from field_test.checks.check import Broken, Check, Scene, Seen
+from field_test.checks.check import Broken, Check, CheckContext, CheckOutcome, Needs
+from field_test.checks.command_faults import Finished
 from field_test.config.files import ConfigFile
 from field_test.config.values import Duration, Number, Text
 from field_test.sandbox.isolation import named_paths
-from field_test.text import fill_shell, last_lines, shell_words
+from field_test.text import fill_shell, last_lines, shell_words, strip_escapes
 
 _CONFIG_DIR = "{{config_dir}}"
+_CLAIM = "exit 0"
+_NO_PLAIN_PATH = re.compile(r"[*?$`{]| -")
 
 
 class CommandCheck(Check):
+    """A command exits 0. It runs in /bin/sh, in the attempt's sandbox."""
+
     run_: Text = Field(alias="run")
     timeout: Duration = 300.0
     broken_exit: Annotated[int, Field(ge=1, le=255), Number] | None = None
@@ -23,42 +28,69 @@ class CommandCheck(Check):
     runs_code = True
 
     def graders(self, file: ConfigFile) -> list[Path]:
-        named = [word.rpartition("=")[2] for word in shell_words(self.run_) if f"{_CONFIG_DIR}/" in word]
-        paths = [word.removeprefix(f"{_CONFIG_DIR}/") for word in named if word.startswith(_CONFIG_DIR)]
-        return [file.folder / path.partition("::")[0] for path in paths if not re.search(r"[*?$`{]| -", path)]
+        graders = []
+        for word in shell_words(self.run_):
+            value = word.rpartition("=")[2]
+            path = value.removeprefix(f"{_CONFIG_DIR}/")
+            if path != value and not _NO_PLAIN_PATH.search(path):
+                graders.append(file.folder / path.partition("::")[0])  # pytest names a test after `::`
+        return graders
 
     def problem(self, file: ConfigFile) -> str | None:
-        missing = [path for path in self.graders(file) if not path.exists()]
-        return f"the grader {missing[0]} does not exist" if missing else super().problem(file)
+        for path in self.graders(file):
+            if not path.exists():
+                return f"the grader {path} does not exist"
+        return super().problem(file)
 
-    def _lacks_its_runner(self, errors: str) -> bool:
-        """Whether it was the grader or its interpreter that did not start, and not something that the grader ran."""
-        first = self.run_.split()[0].strip("\"'")
-        is_named = re.search(rf"^\S*sh: (line )?(\d+: )?{re.escape(first)}: ", errors, re.MULTILINE)
-        return _CONFIG_DIR in self.run_ and bool(
-            is_named or re.search(r"^\S*sh: (line )?\d+: /|^\S*env: ", errors, re.MULTILINE)
-        )
+    def needs(self) -> Needs:
+        return Needs(shell=True)
 
-    def look(self, scene: Scene) -> Seen:
-        command = fill_shell(self.run_, scene.variables)
-        readable = [Path(scene.variables["config_dir"])] if _CONFIG_DIR in self.run_ else []
-        output = scene.shell(command, self.timeout, [*readable, *named_paths(command)])
-        code, said = output.exit_code, last_lines(scene.redactor.text(output.both), 6)
-        subject = f"`{scene.redactor.excerpt(self.run_)}`"
-        if code is None:
-            return Seen(
-                False,
-                subject,
-                "exit 0",
-                f"it still running after {self.timeout:g} s\n{said}".strip(),
-                fails_either_way=True,
-            )
-        found = f"exit {code}\n{said}".strip() if code else "exit 0"
-        # A command that cannot start would pass a negated check for ever, and a grader is none of the agent's work.
-        cannot_start = code in (126, 127) and (self.negate or self._lacks_its_runner(output.err))
-        if code == self.broken_exit or cannot_start:
-            raise Broken(f"{subject} is broken: {found}")
-        credit = re.fullmatch(r"score:\s*(-?\d*\.?\d+)", last_lines(output.out, 1).strip(), re.IGNORECASE)
-        if credit and not 0 <= float(credit[1]) <= 1:
-            raise Broken(f"{subject} is broken: it printed a score of {credit[1]}, which is not between 0 and 1")
-        return Seen(code == 0, subject, "exit 0", found, float(credit[1]) if credit else None)
+    def evaluate(self, context: CheckContext) -> CheckOutcome:
+        command = fill_shell(self.run_, context.variables)
+        output = context.shell(command, self.timeout, self._readable(context, command))
+        subject = f"`{context.redactor.excerpt(self.run_)}`"
+        said = last_lines(context.redactor.text(output.both), 6)
+        if output.exit_code is None:
+            return CheckOutcome(None, subject, _CLAIM, f"it still running after {self.timeout:g} s\n{said}".strip())
+        finished = Finished(command, _CONFIG_DIR in self.run_, output.exit_code, strip_escapes(output.both), context)
+        found = f"exit {output.exit_code}\n{said}".strip()
+        fault = self._fault(finished)
+        if fault:
+            raise Broken(f"{subject} is broken: {fault}; found {found}")
+        if finished.died_of_a_signal or finished.missing_programs():
+            return CheckOutcome(None, subject, _CLAIM, found)
+        if output.exit_code == 0:
+            return CheckOutcome(True, subject, _CLAIM, "exit 0", _credit(output.out, subject, has_passed=True))
+        return CheckOutcome(False, subject, _CLAIM, found, _credit(output.out, subject, has_passed=False))
+
+    def _readable(self, context: CheckContext, command: str) -> list[Path]:
+        """List what the command may read beyond the attempt's own sandbox."""
+        if _CONFIG_DIR in self.run_:
+            return [Path(context.variables["config_dir"]), *named_paths(command)]
+        return named_paths(command)
+
+    def _fault(self, finished: Finished) -> str | None:
+        """Say why the command's exit code is no judgement of the work, if it is none."""
+        if finished.exit_code == self.broken_exit:
+            return "it said so"
+        fault = finished.own_fault()
+        if fault is None and self.negate and finished.gave_no_answer():
+            return "it could not look, which would pass a negated check for ever"
+        return fault
+
+
+def _credit(stdout: str, subject: str, *, has_passed: bool) -> float | None:
+    """Read partial credit from a last line of `score: 0.5`.
+
+    A number outside 0 to 1 is a tool's own score, and is ignored. Only in our exact spelling, from a command that
+    passes, is it taken for a grader's mistake.
+    """
+    line = last_lines(stdout, 1).strip()
+    score = re.fullmatch(r"score:\s*(-?\d*\.?\d+)", line, re.IGNORECASE)
+    if score is None:
+        return None
+    if 0 <= float(score[1]) <= 1:
+        return float(score[1])
+    if has_passed and line.startswith("score:"):
+        raise Broken(f"{subject} is broken: it printed a score of {score[1]}, which is not between 0 and 1")
+    return None

@@ -1,61 +1,127 @@
 """A file is there, or not, and holds some text."""
 
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 from pydantic import model_validator
 
-from field_test.checks.check import Scene, Seen, TextCheck, around
-from field_test.config.values import Count, InnerPath
+from field_test.checks import paths
+from field_test.checks.check import CheckContext, CheckOutcome, Needs, TextCheck
+from field_test.checks.paths import Obstacle, PathCheck, Unreadable
+from field_test.config.values import Count
 from field_test.text import decode, plural
 
 
-def project_files(scene: Scene, pattern: str) -> list[str]:
-    return [path for path in scene.project.glob(pattern) if scene.project.is_file(path)]
+class FileCheck(PathCheck, TextCheck):
+    """A file is there, or not, and holds some text.
 
+    `count` is how often the text occurs, over all matching files; with no text, how many files match.
+    """
 
-class FileCheck(TextCheck):
-    """`count` is how often the text occurs, over all matching files; with no text, how many files match."""
-
-    path: InnerPath
     exists: bool = True
     count: Count | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if not self.exists and (self.contains or self.matches or self.count is not None):
+        if not self.exists and (self.seeks_text or self.count is not None):
             raise ValueError("exists = false goes with no 'contains', 'matches' or 'count'. Use negate = true")
         return self
 
-    def look(self, scene: Scene) -> Seen:
-        pattern = scene.fill(self.path).removeprefix(f"{scene.variables.get('project_dir')}/")
-        if self.contains or self.matches:
-            return self._look_inside(scene, pattern)
-        # A folder counts where it is named outright; a wildcard is after files.
-        paths = [pattern] if scene.project.is_dir(pattern) else project_files(scene, pattern)
-        found = ", ".join(paths[:5]) + (", …" if len(paths) > 5 else "") if paths else "no such file"
-        if self.count is not None:
-            return Seen(
-                len(paths) == self.count, pattern, f"match {plural(self.count, 'file')}", f"{len(paths)}: {found}"
-            )
-        return Seen(bool(paths) == self.exists, pattern, "exist" if self.exists else "be absent", found)
+    def _wants_nothing(self) -> bool:
+        return not self.exists or self.count == 0
 
-    def _look_inside(self, scene: Scene, pattern: str) -> Seen:
-        patterns, claim = self.patterns(scene), self.wording(scene)
-        totals, found = [0] * len(patterns), "no such file"
-        # Smallest first: a file that is too large to read breaks the check only if no other has the text.
-        paths = sorted(project_files(scene, pattern), key=lambda path: (scene.project.root / path).stat().st_size)
-        for path in paths:
-            text = decode(scene.project.read(path) or b"")
-            if self.count is not None:
-                totals = [
-                    total + sum(1 for _ in one.finditer(text)) for total, one in zip(totals, patterns, strict=True)
-                ]
-            elif all(hits := [one.search(text) for one in patterns]) and hits[0]:
-                return Seen(True, pattern, claim, f"{around(hits[0], scene)} in {path}")
-            found = f"{scene.quote(text)} in {path}" if len(paths) == 1 else f"it in none of {len(paths)} files"
+    def needs(self) -> Needs:
+        return Needs(path=self.path, searches_text=self.seeks_text)
+
+    def _rests_on_absence(self, *, holds: bool) -> bool:
+        return self.count is not None or holds != self.exists
+
+    def evaluate(self, context: CheckContext) -> CheckOutcome:
+        pattern = self.pattern(context)
+        if self.count is None and self.seeks_text:
+            return self._find_text(context, pattern)
         if self.count is None:
-            return Seen(False, pattern, claim, found)
-        found = " and ".join(plural(total, "time") for total in totals) if paths else found
-        return Seen(
-            all(total == self.count for total in totals), pattern, f"{claim} {plural(self.count, 'time')}", found
-        )
+            return self._find_file(context, pattern)
+        if self.seeks_text:
+            return self._count_text(context, pattern, self.count)
+        return self._count_files(context, pattern, self.count)
+
+    def _find_file(self, context: CheckContext, pattern: str) -> CheckOutcome:
+        claim = "exist" if self.exists else "be absent"
+        folders = paths.named_folders(context.project, pattern)
+        if folders:
+            return CheckOutcome(self.exists, pattern, claim, _listing(folders))
+        files, obstacles = _regular_files(context, pattern)
+        if obstacles and not files:
+            return CheckOutcome(None, pattern, claim, paths.blame(obstacles))
+        return CheckOutcome(bool(files) == self.exists, pattern, claim, _listing(files))
+
+    def _count_files(self, context: CheckContext, pattern: str, count: int) -> CheckOutcome:
+        claim = f"match {plural(count, 'file')}"
+        files, obstacles = _regular_files(context, pattern)
+        if obstacles and len(files) <= count:
+            return CheckOutcome(None, pattern, claim, paths.blame(obstacles))
+        return CheckOutcome(len(files) == count, pattern, claim, f"{len(files)}: {_listing(files)}")
+
+    def _find_text(self, context: CheckContext, pattern: str) -> CheckOutcome:
+        """Look for one file that holds all the text. An unreadable file matters only if there is none."""
+        claim, wanted = self.wording(context), self.patterns(context)
+        files = paths.matching_files(context.project, pattern)
+        obstacles: list[Obstacle] = []
+        found = f"it in none of {len(files)} files" if files else "no such file"
+        for path, text in _texts(context, files, obstacles):
+            first = wanted[0].search(text)
+            if first and all(other.search(text) for other in wanted[1:]):
+                return CheckOutcome(True, pattern, claim, f"{context.quote_line(first)} in {path}")
+            if len(files) == 1:
+                found = f"{context.quote(text)} in {path}"
+        if obstacles:
+            return CheckOutcome(None, pattern, claim, paths.blame(obstacles))
+        return CheckOutcome(False, pattern, claim, found)
+
+    def _count_text(self, context: CheckContext, pattern: str, count: int) -> CheckOutcome:
+        claim = f"{self.wording(context)} {plural(count, 'time')}"
+        wanted = self.patterns(context)
+        files = paths.matching_files(context.project, pattern)
+        obstacles: list[Obstacle] = []
+        totals = [0] * len(wanted)
+        for _, text in _texts(context, files, obstacles):
+            for index, expression in enumerate(wanted):
+                totals[index] += sum(1 for _ in expression.finditer(text))
+        if obstacles and max(totals) <= count:
+            return CheckOutcome(None, pattern, claim, paths.blame(obstacles))
+        found = "no such file"
+        if files:
+            found = " and ".join(plural(total, "time") for total in totals)
+        return CheckOutcome(set(totals) == {count}, pattern, claim, found)
+
+
+def _regular_files(context: CheckContext, pattern: str) -> tuple[list[str], list[Obstacle]]:
+    """Sort what a pattern names into files and whatever else stands there."""
+    files, obstacles = [], []
+    for path in paths.matching_files(context.project, pattern):
+        if context.project.is_file(path):
+            files.append(path)
+        else:
+            obstacles.append(paths.obstacle_at(context, path))
+    return files, obstacles
+
+
+def _texts(context: CheckContext, files: Sequence[str], obstacles: list[Obstacle]) -> Iterator[tuple[str, str]]:
+    """Yield each readable file with its text, and add the others to `obstacles`."""
+    for path in files:
+        try:
+            text = decode(paths.read(context, path))
+        except Unreadable as error:
+            obstacles.append(error.obstacle)
+            continue
+        # Without its NULs, the ASCII of a binary file or of unmarked UTF-16 can be searched.
+        yield path, text.replace("\0", "")
+
+
+def _listing(names: Sequence[str]) -> str:
+    if not names:
+        return "no such file"
+    if len(names) > 5:
+        return ", ".join([*names[:5], "…"])
+    return ", ".join(names)

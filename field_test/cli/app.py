@@ -8,6 +8,7 @@ from typer.core import TyperGroup
 
 import field_test
 from field_test.cli import (
+    check,
     clean,
     compare,
     demo,
@@ -27,7 +28,7 @@ from field_test.cli import (
 )
 
 _GROUPS: dict[str, list[Any]] = {
-    "Gate a release": [init.init, selftest.selftest, run.run, rerun.rerun],
+    "Gate a release": [check.check, init.init, selftest.selftest, run.run, rerun.rerun],
     "Read stored runs": [show.show, report.report, compare.compare, rescore.rescore, merge.merge, clean.clean],
     "Find what to fix": [suggest.suggest, drill.drill, lint.lint],
     "Get set up": [demo.demo, doctor.doctor, schema.schema],
@@ -35,6 +36,8 @@ _GROUPS: dict[str, list[Any]] = {
 
 
 class _Grouped(TyperGroup):
+    """Lists the commands in --help under the titles of their groups."""
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for title, commands in _GROUPS.items():
             with formatter.section(title):
@@ -66,14 +69,29 @@ def root(
 
 
 def dispatch() -> int:
-    """A command returns its exit code. Any other way out but --help is 2: the parser's 1 would read as a verdict."""
-    commands = [command for group in _GROUPS.values() for command in group]
-    # Building every command's parser takes longer than most commands do.
-    for command in [command for command in commands if [command.__name__] == sys.argv[1:2]] or commands:
+    """Parse the arguments, run their command and return its exit code.
+
+    Any other way out but --help or --version is 2: the parser's own 1 would read as a verdict.
+    """
+    arguments = sys.argv[1:]
+    for command in _commands_needed(arguments):
         app.command()(command)
     try:
-        typer.main.get_command(app).main(sys.argv[1:], prog_name="field-test")
+        typer.main.get_command(app).main(arguments, prog_name="field-test")
     except SystemExit as leaving:
-        if leaving.code or not sys.argv[1:]:
+        if leaving.code or not arguments:
             return 2
-    return _exit_codes[-1] if _exit_codes else 0
+    if not _exit_codes:
+        return 0
+    return _exit_codes[-1]
+
+
+def _commands_needed(arguments: list[str]) -> list[Any]:
+    """The commands whose parsers these arguments need. Building them all takes longer than most commands do."""
+    if arguments in (["--help"], ["--version"]):
+        return []
+    commands = [command for group in _GROUPS.values() for command in group]
+    for command in commands:
+        if arguments[:1] == [command.__name__]:
+            return [command]
+    return commands  # so that a mistyped name gets a suggestion

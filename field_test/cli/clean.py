@@ -1,3 +1,5 @@
+"""`field-test clean`: delete old runs."""
+
 from typing import Annotated
 
 from typer import Option
@@ -15,9 +17,7 @@ def clean(
     results: options.Results = None,
 ) -> int:
     """Delete old runs, by age or by count. Asks first."""
-    import sys
-
-    from field_test.cli.output import err, out
+    from field_test.cli.output import out
     from field_test.config.flags import flag_seconds
     from field_test.errors import GateError
     from field_test.report.words import near
@@ -27,23 +27,32 @@ def clean(
 
     if older_than is None and keep is None:
         raise GateError("say which runs to delete: --older-than 30d, --keep 10, or both")
-    age = None if older_than is None else flag_seconds("--older-than", older_than, needs_unit=True)
-    doomed = workflow.outdated(runs.results_folder(config, results), age, keep)
-    if not doomed:
+    age = None
+    if older_than is not None:
+        age = flag_seconds("--older-than", older_than, needs_unit=True)
+    outdated = workflow.outdated(runs.results_folder(config, results), age, keep)
+    if not outdated:
         out.line("Nothing to delete.")
         return 0
-    for folder in doomed:
+    for folder in outdated:
         out.line(f"  {near(folder)}")
-    if not yes:
-        err.console.print(f"Delete {plural(len(doomed), 'run')}? [y/N] ", end="")
-        if not (answer := sys.stdin.readline()):
-            raise GateError("no answer came, so nothing was deleted. --yes deletes without asking")
-        if answer.strip().lower() not in ("y", "yes"):
-            out.line("Nothing was deleted.")
-            return 0
-    in_use = [folder for folder in doomed if not workflow.delete(folder)]
-    out.line(
-        f"Deleted {plural(len(doomed) - len(in_use), 'run')}.",
-        *(f" {folder.name} is in use and stays." for folder in in_use),
-    )
+    if not yes and not _confirm(f"Delete {plural(len(outdated), 'run')}?"):
+        out.line("Nothing was deleted.")
+        return 0
+    in_use = workflow.delete(outdated)
+    kept = [f" {folder.name} is in use and stays." for folder in in_use]
+    out.line(f"Deleted {plural(len(outdated) - len(in_use), 'run')}.", *kept)
     return 0
+
+
+def _confirm(question: str) -> bool:
+    import sys
+
+    from field_test.cli.output import err
+    from field_test.errors import GateError
+
+    err.console.print(f"{question} [y/N] ", end="")
+    answer = sys.stdin.readline()
+    if not answer:
+        raise GateError("no answer came, so nothing was deleted. --yes deletes without asking")
+    return answer.strip().lower() in ("y", "yes")

@@ -1,3 +1,5 @@
+"""`field-test compare`: two runs, or two arms, side by side."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -20,36 +22,23 @@ def compare(
     as_json: options.Json = False,
 ) -> int:
     """Say whether a change really helped: two runs, or two arms."""
-    from functools import cache
-
-    from field_test.analysis import compare as analysis
     from field_test.cli import output
-    from field_test.errors import GateError
-    from field_test.report import comparison
     from field_test.report.markdown import render_comparison
+    from field_test.report.terminal import print_comparison
     from field_test.store import atomic, runs
+    from field_test.workflows.compare import compare_named
 
-    folder, load = runs.results_folder(config, results), cache(runs.load)
-
-    def side(reference: str) -> analysis.Side:
-        name, _, arm = reference.rpartition(":")
-        for where, which in ((reference, None), (name, arm)):
-            if where == "latest" or (where and runs.lookup(where, folder)):
-                return analysis.Side(load(runs.find(where, folder)), which)
-        stored = load(runs.find(run, folder))
-        if all(cell.arm != reference for cell in stored.run.cells):
-            arms = ", ".join(dict.fromkeys(cell.arm for cell in stored.run.cells))
-            raise GateError(f"'{reference}' is neither a run in {folder} nor an arm of run {stored.run.id} ({arms})")
-        return analysis.Side(stored, reference)
-
-    compared = analysis.compare(side(base), side(new), "first-try" if first_try else "docs")
+    folder = runs.results_folder(config, results)
+    compared = compare_named(base, new, results=folder, default_run=run, first_try=first_try)
     if html:
         from field_test.report import html as page
 
         atomic.write(html, page.render_comparison(compared))
-    if as_json or markdown:
-        output.print_text(atomic.as_json(compared.model_dump()) if as_json else render_comparison(compared) + "\n")
+    if as_json:
+        output.print_json(compared.model_dump())
+    elif markdown:
+        output.print_text(render_comparison(compared) + "\n")
     else:
-        comparison.print_comparison(output.out, compared, with_exit_code=True)
+        print_comparison(output.out, compared, with_exit_code=True)
     output.add_job_summary(render_comparison(compared))
     return compared.exit_code

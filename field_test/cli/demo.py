@@ -1,3 +1,5 @@
+"""`field-test demo`: the three verdicts on an example package."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -16,20 +18,22 @@ def demo(
     import tempfile
 
     from field_test.cli.output import out, progress
-    from field_test.gate.run import execute
     from field_test.report.terminal import print_summary
-    from field_test.workflows.demo import acts
+    from field_test.workflows.demo import acts, shared_session
+    from field_test.workflows.gate import execute_in
 
     kept = results or Path(tempfile.mkdtemp(prefix="field-test-demo-"))
     surprises = []
     with tempfile.TemporaryDirectory() as folder:
-        for number, act in enumerate(acts(Path(folder), kept, sandbox), 1):
-            out.line((f"{number}. {act.title}", "bold"))
-            concluded = execute(act.plan, progress(steps=False))
-            print_summary(out, concluded)
-            out.line()
-            if concluded.summary.verdict is not act.expected:
-                surprises.append(f"{number} was {concluded.summary.verdict}, not {act.expected}")
+        all_acts = list(acts(Path(folder), kept, sandbox))
+        with shared_session(all_acts, progress(steps=False)) as session:
+            for number, act in enumerate(all_acts, 1):
+                out.line((f"{number}. {act.title}", "bold"))
+                concluded = execute_in(session, act.plan)
+                print_summary(out, concluded)
+                out.line()
+                if concluded.summary.verdict is not act.expected:
+                    surprises.append(f"{number} was {concluded.summary.verdict}, not {act.expected}")
     if surprises:
         out.line(("The demo did not come out as it should: ", "bold red"), "; ".join(surprises))
         return 2

@@ -1,3 +1,5 @@
+"""`field-test drill`: test the package's error messages."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -30,6 +32,7 @@ def drill(
     jobs: options.Jobs = None,
     sandbox: options.Sandbox = None,
     max_cost: options.MaxCost = None,
+    max_attempt_cost: options.MaxAttemptCost = None,
     max_attempts: options.MaxAttempts = None,
     results: options.Results = None,
     keep: options.Keep = False,
@@ -40,9 +43,8 @@ def drill(
 ) -> int:
     """Do your error messages help an agent repair its mistake?"""
     from field_test.cli import output
-    from field_test.report.drill import DrillProgress, print_messages, print_report
-    from field_test.store import atomic
     from field_test.workflows.drill.plan import plan_drills
+    from field_test.workflows.drill.printing import DrillProgress, print_messages, print_report
     from field_test.workflows.drill.run import run_drills
 
     flags = {
@@ -57,16 +59,17 @@ def drill(
         "jobs": jobs,
         "sandbox": sandbox,
         "max_cost": max_cost,
+        "max_attempt_cost": max_attempt_cost,
         "max_attempts": max_attempts,
         "results": results,
         "keep": keep,
     }
-    out = output.err if as_json else output.out
+    out = output.for_people(as_json)
     plan = plan_drills(config or Path(), flags, launches=not dry_run)
     drilled = run_drills(plan, DrillProgress(out, output.err), launches=not dry_run)
     if dry_run:
         print_messages(out, drilled.report)
     print_report(out, drilled.report, drilled.folder)
     if as_json:
-        output.print_text(atomic.as_json(out.redactor.record(drilled.report.model_dump())))
+        output.print_json(out.redactor.record(drilled.report.model_dump()))
     return drilled.report.exit_code

@@ -1,3 +1,5 @@
+"""`field-test init`: write a first config."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -11,19 +13,27 @@ def init(
     ecosystem: Annotated[
         str | None, Option("--ecosystem", metavar="NAME", help="npm or pypi, where the folder has both.")
     ] = None,
+    source: Annotated[
+        str | None, Option("--source", metavar="SOURCE", help="What to gate, if not this folder: as for run.")
+    ] = None,
+    site: Annotated[
+        str | None, Option("--site", metavar="URL", help="Gate the built site that is published at this address.")
+    ] = None,
 ) -> int:
-    """Write a config from the package in this folder."""
-    from field_test.cli.output import err, out
+    """Write a config from the package, site or skill in this folder."""
+    from field_test.cli.output import out, warn
     from field_test.config.files import DEFAULT_NAME
-    from field_test.workflows import init as workflow
+    from field_test.workflows.init import run as workflow
 
     path = config or Path()
-    path = path / DEFAULT_NAME if path.is_dir() else path
-    written = workflow.init(path, ecosystem)
+    if path.is_dir():
+        path /= DEFAULT_NAME
+    written = workflow.init(path, ecosystem, source, site)
     for warning in written.warnings:
-        err.line(("warning: ", "yellow"), warning)
-    out.line(("Wrote ", "bold"), f"{path} for {written.name}")
-    out.line(("  docs    ", "dim"), ", ".join(written.docs))
-    out.line(("  agents  ", "dim"), ", ".join(written.agents) or "none found; `field-test doctor` says how to get one")
-    out.line("Next: fill in the checks, then `field-test selftest`, then `field-test run`.")
+        warn(warning)
+    draft = written.draft
+    out.line(("Wrote ", "bold"), f"{path} for {draft.name}")
+    out.line(("  docs    ", "dim"), ", ".join(draft.docs))
+    out.line(("  agents  ", "dim"), ", ".join(draft.agents) or "none found; `field-test doctor` says how to get one")
+    out.line("Next: `field-test check`. Then fill in the checks, and `field-test run`.")
     return 0

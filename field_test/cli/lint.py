@@ -1,3 +1,5 @@
+"""`field-test lint`: hold the shipped docs against the shipped code."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -23,14 +25,18 @@ def lint(
     """Find contradictions between the shipped docs and the shipped code."""
     from field_test.cli import output
     from field_test.errors import GateError
-    from field_test.report.lint import print_lint
+    from field_test.workflows.lint.printing import print_lint
     from field_test.workflows.lint.run import RESULT, Request, judge_again, run_lint
 
     if rejudge is not None and source is not None:
         raise GateError("--rejudge uses the stored evidence and no build, so it takes no --source")
-    request, progress = Request(config or Path(), source, agent, sandbox, results), output.progress(as_json)
-    folder, result = run_lint(request, progress) if rejudge is None else judge_again(rejudge, request, progress)
-    print_lint(output.err if as_json else output.out, result, folder)
+    request = Request(config or Path(), source, agent, sandbox, results)
+    progress = output.progress(as_json)
+    if rejudge is None:
+        folder, result = run_lint(request, progress)
+    else:
+        folder, result = judge_again(rejudge, request, progress)
+    print_lint(output.for_people(as_json), result, folder)
     if as_json:
         output.print_text((folder / RESULT).read_text("utf-8"))
     return result.exit_code

@@ -1,3 +1,5 @@
+"""`field-test merge`: one verdict from the shards of a run."""
+
 from typing import Annotated
 
 from typer import Argument
@@ -17,4 +19,5 @@ def merge(
     from field_test.workflows import merge as workflow
 
     folder = runs.results_folder(config, results)
-    return output.finish(workflow.merge([runs.find(shard, folder) for shard in shards], folder), as_json)
+    found = [runs.find(shard, folder) for shard in shards]
+    return output.finish(workflow.merge(found, folder), as_json)

@@ -15,7 +15,12 @@ Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on s
 Jobs = Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Attempts at once.")]
 Sandbox = Annotated[str | None, Option("--sandbox", metavar="MODE", help="auto, bwrap or process.")]
 Source = Annotated[
-    str | None, Option("--source", metavar="SOURCE", help="A folder, an archive, git:REF, published[@V] or any.")
+    str | None,
+    Option(
+        "--source",
+        metavar="SOURCE",
+        help="A folder, an archive, git:REF, published[@V] or any. With several subjects, KIND=SOURCE.",
+    ),
 ]
 Timeout = Annotated[str | None, Option("--timeout", metavar="TIME", help="For one attempt: 15m, 90s.")]
 Keep = Annotated[bool, Option("--keep", help="Keep dependency folders in the stored projects.")]
@@ -37,6 +42,13 @@ AgentCommand = Annotated[
     str | None,
     Option("--agent-cmd", metavar="COMMAND", help="A shell command as the agent. The prompt is on its stdin."),
 ]
+Provider = Annotated[
+    str | None,
+    Option("--provider", metavar="NAME", help="Whose API --agent-cmd calls: anthropic, openai or gemini."),
+]
 Rounds = Annotated[int | None, Option("--rounds", metavar="N", help="Audited rounds wanted for each cell.")]
 MaxCost = Annotated[float | None, Option("--max-cost", metavar="USD", help="Stop launching at this cost.")]
+MaxAttemptCost = Annotated[
+    float | None, Option("--max-attempt-cost", metavar="USD", help="End an attempt at this cost.")
+]
 MaxAttempts = Annotated[int | None, Option("--max-attempts", metavar="N", help="Stop launching at this many attempts.")]

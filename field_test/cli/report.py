@@ -1,3 +1,5 @@
+"""`field-test report`: write a stored run's reports again."""
+
 from typing import Annotated
 
 from typer import Option
@@ -15,18 +17,20 @@ def report(
 ) -> int:
     """Write a run's reports again, or record it in the ledger."""
     from field_test.cli import output
-    from field_test.gate.summary import conclude
+    from field_test.cli.lookup import find_run
     from field_test.report import ledger, words
     from field_test.store import runs
     from field_test.store.redaction import Redactor
+    from field_test.workflows.conclude import conclude
 
-    folder = runs.find(run, runs.results_folder(config, results))
+    results_folder = runs.results_folder(config, results)
+    folder = find_run(run, results_folder)
     concluded = conclude(folder, Redactor({}))
-    out = output.err if as_json else output.out
+    out = output.for_people(as_json)
     for name in ("report.html", "SUMMARY.md", "junit.xml", "summary.json"):
         out.line(words.near(folder / name))
     if record:
-        kept_in = runs.results_folder(config, results) if config or results else folder.parent
+        kept_in = results_folder if config or results else folder.parent
         runs.prepare_results(kept_in)
         is_new = ledger.record(concluded.stored, concluded.summary, kept_in)
         out.line("Recorded in " if is_new else "Already recorded in ", words.near(kept_in / runs.LEDGER))

@@ -1,3 +1,5 @@
+"""`field-test rerun`: gate the published release as its build was gated."""
+
 from typing import Annotated
 
 from typer import Option
@@ -15,6 +17,7 @@ def rerun(
     ] = "10m",
     agent: options.Agents = None,
     agent_cmd: options.AgentCommand = None,
+    provider: options.Provider = None,
     rounds: options.Rounds = None,
     timeout: options.Timeout = None,
     jobs: options.Jobs = None,
@@ -26,21 +29,23 @@ def rerun(
 ) -> int:
     """Repeat a gated run against the published release."""
     from field_test.cli import output
+    from field_test.cli.lookup import find_run
     from field_test.config.flags import flag_seconds
     from field_test.store import runs
     from field_test.workflows import rerun as workflow
 
-    folder = runs.find(run, runs.results_folder(config, results))
+    folder = find_run(run, runs.results_folder(config, results))
     flags = {
         "agent": agent,
         "agent_cmd": agent_cmd,
+        "provider": provider,
         "rounds": rounds,
         "timeout": timeout,
         "jobs": jobs,
         "sandbox": sandbox,
         "keep": keep,
+        "results": results,
     }
-    concluded = workflow.rerun(
-        folder, config, version, flag_seconds("--wait", wait), {**flags, "results": results}, output.progress(as_json)
-    )
+    seconds = flag_seconds("--wait", wait)
+    concluded = workflow.rerun(folder, config, version, seconds, flags, output.progress(as_json))
     return output.finish(concluded, as_json)

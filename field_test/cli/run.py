@@ -1,3 +1,5 @@
+"""`field-test run`: start the gate, resume it, or show its plan."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -10,18 +12,23 @@ def run(
     config: options.ConfigOption = None,
     agent: options.Agents = None,
     agent_cmd: options.AgentCommand = None,
+    provider: options.Provider = None,
     persona: Annotated[
         list[str] | None, Option("--persona", metavar="NAME", help="A built-in persona or a Markdown file. Repeatable.")
     ] = None,
     fixture: options.Fixtures = None,
     scenario: options.Scenarios = None,
     arm: options.Arms = None,
+    baseline: Annotated[
+        bool, Option("--baseline", help="Add an arm without the docs, named no-docs, to see what they add.")
+    ] = False,
     rounds: options.Rounds = None,
     timeout: options.Timeout = None,
     source: options.Source = None,
     jobs: options.Jobs = None,
     sandbox: options.Sandbox = None,
     max_cost: options.MaxCost = None,
+    max_attempt_cost: options.MaxAttemptCost = None,
     max_attempts: options.MaxAttempts = None,
     fail_fast: Annotated[bool, Option("--fail-fast", help="Stop launching once the verdict is settled.")] = False,
     against: Annotated[
@@ -44,21 +51,24 @@ def run(
     """Run the gate."""
     from field_test.cli import output
     from field_test.errors import GateError
-    from field_test.gate.run import execute, plan_from
+    from field_test.workflows import gate
 
     flags = {
         "agent": agent,
         "agent_cmd": agent_cmd,
+        "provider": provider,
         "persona": persona,
         "fixture": fixture,
         "scenario": scenario,
         "arm": arm,
+        "baseline": baseline,
         "rounds": rounds,
         "timeout": timeout,
         "source": source,
         "jobs": jobs,
         "sandbox": sandbox,
         "max_cost": max_cost,
+        "max_attempt_cost": max_attempt_cost,
         "max_attempts": max_attempts,
         "fail_fast": fail_fast,
         "shard": shard,
@@ -67,17 +77,17 @@ def run(
         "keep": keep,
     }
     if resume is not None:
-        from field_test.gate import resume as resuming
-
         if dry_run or against:
             raise GateError(
                 "--resume goes with neither --dry-run nor --against. `field-test show RUN` says what a run has"
             )
-        return output.finish(resuming.resume(resume, config, flags, output.progress(as_json)), as_json)
-    plan = plan_from(config or Path(), flags)
+        concluded = gate.resume(resume, config, flags, output.progress(as_json))
+        return output.finish(concluded, as_json)
+    plan = gate.plan_from(config or Path(), flags)
     if dry_run:
         from field_test.cli.dry_run import show_plan
 
         show_plan(plan, as_json)
         return 0
-    return output.finish(execute(plan, output.progress(as_json), against=against), as_json)
+    concluded = gate.execute(plan, output.progress(as_json), against=against)
+    return output.finish(concluded, as_json)

@@ -1,3 +1,5 @@
+"""`field-test show`: read the stored runs."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -18,40 +20,68 @@ def show(
     as_json: options.Json = False,
 ) -> int:
     """List the stored runs, or show a run or an attempt."""
-    from field_test.cli.output import err, out, print_text
-    from field_test.errors import GateError
-    from field_test.gate.summary import assess, summarise
-    from field_test.report import listing, terminal
-    from field_test.store import atomic, runs
+    from field_test.cli.lookup import find_run
+    from field_test.store import runs
 
     folder = runs.results_folder(config, results)
     if run is None:
-        found = []
-        for path in reversed(runs.run_folders(folder)):
-            try:
-                found.append((stored := runs.load(path), summarise(stored)))
-            except GateError as error:
-                err.line(("warning: ", "yellow"), str(error))
-        if as_json:
-            print_text(atomic.as_json([summary.model_dump() for _, summary in found]))
-        else:
-            listing.print_runs(out, folder, found)
+        _list_runs(folder, as_json)
         return 0
     for path in (Path(run).resolve(), folder / run):
-        if (path / "scorecard.json").is_file():
-            run, attempt = str(path.parents[1]), f"{path.parent.name}/{path.name}"
-            break
-    stored = runs.load(runs.find(run, folder))
-    if attempt is not None:
-        card = stored.card(attempt)
-        if as_json:
-            print_text(atomic.as_json(card.model_dump()))
-        else:
-            listing.print_attempt(out, stored, card)
-    elif as_json:
-        print_text(atomic.as_json(summarise(stored).model_dump()))
+        if (path / "scorecard.json").is_file():  # an attempt's folder names its run too
+            _show_attempt(find_run(str(path.parents[1]), folder), f"{path.parent.name}/{path.name}", as_json)
+            return 0
+    if attempt is None:
+        _show_run(find_run(run, folder), as_json)
     else:
-        assessed = assess(stored)
-        listing.print_attempts(out, stored, assessed.summary)
-        terminal.print_summary(out, assessed)
+        _show_attempt(find_run(run, folder), attempt, as_json)
     return 0
+
+
+def _list_runs(results: Path, as_json: bool) -> None:
+    """List the runs, newest first. One that cannot be read gets a warning, and hides no other."""
+    from field_test.cli import output
+    from field_test.errors import GateError
+    from field_test.report import listing
+    from field_test.store import runs
+    from field_test.verdict.summary import summarise
+
+    found = []
+    for folder in reversed(runs.run_folders(results)):
+        try:
+            stored = runs.load(folder)
+            found.append((stored, summarise(stored)))
+        except GateError as error:
+            output.warn(str(error))
+    if as_json:
+        output.print_json([summary.model_dump() for _, summary in found])
+    else:
+        listing.print_runs(output.out, results, found)
+
+
+def _show_run(folder: Path, as_json: bool) -> None:
+    from field_test.cli import output
+    from field_test.report import listing, terminal
+    from field_test.store import runs
+    from field_test.verdict.summary import assess, summarise
+
+    stored = runs.load(folder)
+    if as_json:
+        output.print_json(summarise(stored).model_dump())
+        return
+    assessed = assess(stored)
+    listing.print_attempts(output.out, stored, assessed.summary)
+    terminal.print_summary(output.out, assessed)
+
+
+def _show_attempt(folder: Path, attempt: str, as_json: bool) -> None:
+    from field_test.cli import output
+    from field_test.report import listing
+    from field_test.store import runs
+
+    stored = runs.load(folder)
+    card = stored.card(attempt)
+    if as_json:
+        output.print_json(card.model_dump())
+    else:
+        listing.print_attempt(output.out, stored, card)

@@ -1,26 +1,10 @@
+"""`field-test suggest`: corrections learned from a stored run."""
+
 from typing import Annotated
 
 from typer import Option
 
 from field_test.cli import options
-
-_ARMS = """
-# Added to the config, these test the corrections: run the gate, then `field-test compare no-help targeted`.
-[[arms]]
-name = "no-help"
-
-[[arms]]
-name = "targeted"
-gate = false
-prompt_append = [
-{hints}
-]
-
-[[arms]]
-name = "blanket"
-gate = false
-prompt_append = {blanket}
-"""
 
 
 def suggest(
@@ -31,35 +15,27 @@ def suggest(
     as_json: options.Json = False,
 ) -> int:
     """Learn corrections from commands that failed and then worked."""
-    import json
     from dataclasses import asdict
 
-    from field_test.analysis.corrections import learn
-    from field_test.cli.output import err, out, print_text
+    from field_test.cli import output
+    from field_test.cli.lookup import find_run
     from field_test.errors import GateError
-    from field_test.store import atomic, runs
-    from field_test.text import inert, plural
+    from field_test.report.corrections import print_corrections, render_arms
+    from field_test.store import runs
+    from field_test.text import plural
+    from field_test.verdict.corrections import learn
 
-    stored = runs.load(runs.find(run, runs.results_folder(config, results)))
-    corrections, total = learn(stored)
-    if not total:
+    stored = runs.load(find_run(run, runs.results_folder(config, results)))
+    corrections, attempts = learn(stored)
+    if not attempts:
         raise GateError(f"run {stored.run.id} has no tool calls to learn from. A plain command gives none")
-
-    def toml(value: object) -> str:
-        return json.dumps(value, ensure_ascii=False)
-
     if as_json:
-        print_text(atomic.as_json([{**asdict(one), "advice": one.advice} for one in corrections]))
+        output.print_json([{**asdict(correction), "advice": correction.advice} for correction in corrections])
     elif not corrections:
-        (err if arms else out).line(f"No failed command was followed by a working one, in {plural(total, 'attempt')}.")
+        out = output.err if arms else output.out  # with --arms, stdout may be appended to a config
+        out.line(f"No failed command was followed by a working one, in {plural(attempts, 'attempt')}.")
     elif arms:
-        hints = "\n".join(
-            f"  {{ text = {toml(inert(one.advice))}, keywords = {toml(one.keywords)} }}," for one in corrections
-        )
-        print_text(_ARMS.format(hints=hints, blanket=toml(inert("\n\n".join(one.advice for one in corrections)))))
+        output.print_text(render_arms(corrections))
     else:
-        for one in corrections:
-            out.line((f"{one.command}: ", "bold"), one.evidence)
-            out.line(f"  {one.advice}", (f"  keywords: {', '.join(one.keywords)}", "dim"))
-        out.line(("Mend the docs if they are wrong. To test these as advice in the prompt: --arms", "dim"))
+        print_corrections(output.out, corrections)
     return 0

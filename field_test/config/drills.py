@@ -8,6 +8,8 @@ from field_test.config.values import Many, Name, Regex, Table, Text
 
 
 class Drill(Table):
+    """A mistake to put before an agent, to see whether the error message gets it back on track."""
+
     name: Name = Field(description="Its name in reports and for --drill.")
     category: Name = Field(default="general", description="The kind of mistake. Rates are given for each.")
     task: Text = Field(description="What the user asked for.")

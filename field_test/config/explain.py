@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
 from field_test.errors import GateError
 from field_test.text import clip, suggestion
-
-if TYPE_CHECKING:
-    from pydantic_core import ErrorDetails
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -28,37 +26,70 @@ _PLAIN = {
 
 
 def validate(model: type[M], data: Mapping[str, Any], origin: str | None) -> M:
-    """`origin` names the file, or the place in it. None means that the keys are flags."""
+    """Build a model, or raise a GateError about the first mistake.
+
+    `origin` names the file, or the place in it. None means that the keys are flags.
+    """
     try:
         return model.model_validate(data)
     except ValidationError as error:
         # A misspelt key is also a missing one, and the misspelling is the cause.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-        sentence = _sentence(model, first, as_flag=origin is None)
-        raise GateError(f"{origin}: {sentence}" if origin else sentence) from None
+    sentence = _sentence(model, first, as_flag=origin is None)
+    if origin:
+        raise GateError(f"{origin}: {sentence}")
+    raise GateError(sentence)
 
 
-def _sentence(model: type[BaseModel], error: "ErrorDetails", as_flag: bool) -> str:
-    path = [part for part in error["loc"] if isinstance(part, int) or not ("[" in part or part == "constrained-str")]
-    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
+def _sentence(model: type[BaseModel], error: ErrorDetails, as_flag: bool) -> str:
+    """Say what is wrong, and with which key."""
+    path = [part for part in error["loc"] if not _is_a_type_name(part)]
+    key = _dotted(path)
     if error["type"] == "extra_forbidden":
-        return f"unknown {'option' if as_flag else 'key'} '{key}'. {_nearest_key(model, path)}"
+        noun = "option" if as_flag else "key"
+        return f"unknown {noun} '{key}'. {_nearest_key(model, path)}"
     if error["type"] == "missing":
         return f"the key '{key}' is missing"
-    subject = f"--{str(path[0]).replace('_', '-')}" if as_flag else f"'{key}'"
-    found = clip(repr(error["input"]), 80)
+    if not path:
+        return error["msg"].removeprefix("Value error, ")
+    if as_flag:
+        return _about_value("--" + str(path[0]).replace("_", "-"), error)
+    return _about_value(f"'{key}'", error)
+
+
+def _about_value(subject: str, error: ErrorDetails) -> str:
+    """Say what is wrong with the value of a known key or flag."""
     if error["type"] == "value_error":
         message = error["msg"].removeprefix("Value error, ")
-        if not path:
-            return message
-        return f"{subject} {message}" if message.startswith(("is ", "holds ")) else f"{subject}: {message}"
+        if message.startswith(("is ", "holds ")):
+            return f"{subject} {message}"
+        return f"{subject}: {message}"
+    found = clip(repr(error["input"]), 80)
     if error["type"] == "literal_error":
         choices = re.findall(r"'([^']+)'", error["ctx"]["expected"])
         return f"{subject} cannot be {found}. {suggestion(str(error['input']), choices)}"
-    return f"{subject} {_PLAIN.get(error['type']) or error['msg'].removeprefix('Input ')}, but is {found}"
+    wanted = _PLAIN.get(error["type"]) or error["msg"].removeprefix("Input ")
+    return f"{subject} {wanted}, but is {found}"
+
+
+def _is_a_type_name(part: int | str) -> bool:
+    """Whether this part of an error's location is pydantic's name for a member of a union, and no key."""
+    return isinstance(part, str) and ("[" in part or part == "constrained-str")
+
+
+def _dotted(path: list[int | str]) -> str:
+    """Spell a location as `package.docs[1]`, counting from 1."""
+    key = ""
+    for part in path:
+        if isinstance(part, int):
+            key += f"[{part + 1}]"
+        else:
+            key += f".{part}"
+    return key.lstrip(".")
 
 
 def _models(annotation: object) -> Iterator[type[BaseModel]]:
+    """Yield the models that a field's type holds, however deep."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         yield annotation
     for argument in get_args(annotation):
@@ -70,14 +101,14 @@ def _keys(model: type[BaseModel]) -> list[str]:
 
 
 def _nearest_key(root: type[BaseModel], path: list[int | str]) -> str:
+    """Advise on an unknown key: the table where it belongs, or else the nearest spelling."""
     model, key = root, str(path[-1])
     for part in path[:-1]:
         if part in model.model_fields:
             model = next(_models(model.model_fields[str(part)].annotation), model)
     if model is not root and key in _keys(root):
         return "It belongs at the top of the file, before the first [table]."
-    hint = suggestion(key, _keys(model))
     for name, field in model.model_fields.items():
         if name in ("package", "sandbox") and any(key in _keys(table) for table in _models(field.annotation)):
             return f"It belongs under [{name}]."
-    return hint
+    return suggestion(key, _keys(model))

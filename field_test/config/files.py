@@ -1,118 +1,182 @@
 """Reading the config and the prompt and persona files that it names."""
 
+import os
 import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from field_test import assets, limits
 from field_test.config.explain import validate
-from field_test.config.model import Config
+from field_test.config.model import Config, Package
+from field_test.docs import Doc, commands_in, read_doc
 from field_test.errors import GateError
 from field_test.text import decode, slug, suggestion
+from field_test.text.placeholders import PLACEHOLDER
 
 DEFAULT_NAME = "field-test.toml"
+PERSONA_VARIABLES = ("token", "api_url", "project_dir")
+_CHECKS_CLASH = "immutable namespace ('checks',)"  # in tomllib's words
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(?:.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 
 
 def read_text(path: Path, what: str) -> str:
+    """Read a file that a person typed. `what` begins each error message."""
     try:
+        if not path.exists():
+            raise GateError(f"{what}: {path} does not exist")
         if not path.is_file():
-            raise GateError(f"{what}: {path} {'is not a file' if path.exists() else 'does not exist'}")
+            raise GateError(f"{what}: {path} is not a file")
         if path.stat().st_size > limits.TEXT_FILE:
             raise GateError(f"{what}: {path} is larger than the limit of {limits.size(limits.TEXT_FILE)}")
         text = decode(path.read_bytes())
     except OSError as error:
         raise GateError(f"{what}: cannot read {path}: {error.strerror}") from None
     if "\0" in text:
-        raise GateError(f"{what}: {path} is not a text file")
+        raise GateError(f"{what}: {path} is not a text file, or is UTF-16 with no byte-order mark. Save it as UTF-8")
     return text
 
 
 @dataclass(frozen=True)
 class ConfigFile:
+    """A config with its place on disk, from which its paths are taken."""
+
     path: Path
     config: Config
     # Each prompt file and persona that has been read. A run stores them, so that it can be repeated.
     texts: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)  # about those texts
 
     @property
     def folder(self) -> Path:
         return self.path.parent
 
+    @property
+    def package(self) -> Package:
+        """The `[package]` table, for work that cannot do without one."""
+        if self.config.package is None:
+            raise self.error("this command works on a package, and there is no [package] table")
+        return self.config.package
+
     def resolve(self, path: str) -> Path:
-        return (self.folder / Path(path).expanduser()).resolve()
+        """Return the real place of a path that the config names."""
+        return (self.folder / os.path.expanduser(path)).resolve()
 
     def error(self, message: str) -> GateError:
+        """Make an error that names this file."""
         return GateError(f"{self.path.name}: {message}")
 
     def prompt(self, reference: str) -> str:
-        """A whole file, or with `#heading` the first code block under that heading."""
+        """Return the text of a `prompt_file`: a whole file, or with `#heading` the first code block under it."""
         key = f"prompt:{reference}"
         if key not in self.texts:
-            what = f"{self.path.name}: prompt_file"
-            name, _, heading = (reference, "", "") if self.resolve(reference).is_file() else reference.partition("#")
-            text = read_text(self.resolve(name), what)
-            if heading:
-                text = _code_block_under(text, heading, f"{what}: {name}")
-            if not text.strip():
-                raise GateError(f"{what}: '{reference}' is empty, so there is no prompt")
-            self.texts[key] = text.strip()
+            self.texts[key] = self._read_prompt(reference)
         return self.texts[key]
 
     def persona(self, reference: str) -> str:
-        """The text that the agent gets: all but the front matter."""
+        """Return the text of a persona, built in or from a file, without its front matter."""
         key = f"persona:{reference}"
         if key not in self.texts:
-            built_in = assets.names("personas")
-            if reference.lower() in built_in:
-                path = assets.folder("personas") / f"{reference.lower()}.md"
-            elif not (path := self.resolve(reference)).exists() and not re.search(r"[/.]", reference):
-                raise self.error(f"personas: unknown persona '{reference}'. {suggestion(reference, built_in)}")
-            text = _FRONT_MATTER.sub("", read_text(path, f"{self.path.name}: personas"), count=1).strip()
-            if not text:
-                raise self.error(f"personas: '{reference}' has no text for the agent")
-            if re.match(r"---[ \t]*\n\w+:", text):
-                raise self.error(f"personas: the front matter of '{reference}' has no closing '---' line")
-            self.texts[key] = text
+            self.texts[key] = self._read_persona(reference)
         return self.texts[key]
+
+    def _read_prompt(self, reference: str) -> str:
+        what = f"{self.path.name}: prompt_file"
+        name, _, heading = reference.partition("#")
+        if os.path.isfile(self.resolve(reference)):  # a file's own name may hold a #
+            name, heading = reference, ""
+        text = read_text(self.resolve(name), what)
+        if heading:
+            section = _section_with_code(name, text, heading, f"{what}: {name}")
+            text = section.blocks[0].text
+            self._warn_of_a_quoted_prompt(section)
+        if not text.strip():
+            raise GateError(f"{what}: '{reference}' is empty, so there is no prompt")
+        return text.strip()
+
+    def _warn_of_a_quoted_prompt(self, section: Doc) -> None:
+        """Many READMEs set the prompt as a block quote, and show the same steps by hand in a shell block below."""
+        block = section.blocks[0]
+        quotes = [paragraph for paragraph in section.paragraphs if paragraph.is_quote and paragraph.line < block.line]
+        if quotes and any(command.kind == "typed" for command in commands_in(block)):
+            self.warnings.append(
+                f"prompt_file: the prompt is the shell block at {section.path}:{block.line}, and not the block quote "
+                f"at line {quotes[0].line}. If the quote is the prompt, put it in a code block, or copy it to `prompt`"
+            )
+
+    def _read_persona(self, reference: str) -> str:
+        whole = read_text(self._persona_path(reference), f"{self.path.name}: personas")
+        text = _FRONT_MATTER.sub("", whole, count=1).strip()
+        if not text:
+            raise self.error(f"personas: '{reference}' has no text for the agent")
+        if re.match(r"---[ \t]*\n\w+:", text):
+            raise self.error(f"personas: the front matter of '{reference}' has no closing '---' line")
+        for name in dict.fromkeys(PLACEHOLDER.findall(text)):
+            if name not in PERSONA_VARIABLES:
+                self.warnings.append(
+                    f"personas: '{reference}' has {{{{{name}}}}}, which is not filled in and reaches the agent as "
+                    f"typed. {suggestion(name, PERSONA_VARIABLES)}"
+                )
+        return text
+
+    def _persona_path(self, reference: str) -> Path:
+        built_in = assets.names("personas")
+        if reference.lower() in built_in:
+            return assets.folder("personas") / f"{reference.lower()}.md"
+        path = self.resolve(reference)
+        if os.path.exists(path) or "/" in reference or "." in reference:
+            return path
+        raise self.error(f"personas: unknown persona '{reference}'. {suggestion(reference, built_in)}")
 
 
 def load(path: Path) -> ConfigFile:
+    """Read and validate a config, given its file or its folder."""
     if path.is_dir():
         path /= DEFAULT_NAME
     if not path.exists():
         raise GateError(f"there is no config at {path}. `field-test init` writes one; --config names another")
     text = read_text(path, "config")
-    if re.search(r"^\s*\[\[checks\]\]", text, re.MULTILINE):  # a first check, added below what `init` wrote
-        text = re.sub(r"\A((?:(?!\s*\[).*\n)*?)checks *= *\[ *\]", r"\1", text)
     try:
-        data = tomllib.loads(text)
+        data = _parse(text)
     except tomllib.TOMLDecodeError as error:
-        pasted = re.search("[\u00a0\u201c\u201d]", text)
-        hint = ". It holds a no-break space or curly quotes, as text from a web page may" if pasted else ""
-        raise GateError(f"{path.name} is not valid TOML: {error}{hint}") from None
+        message = f"{path.name} is not valid TOML: {error}"
+        if re.search("[\u00a0\u201c\u201d]", text):
+            message += ". It holds a no-break space or curly quotes, as text from a web page may"
+        raise GateError(message) from None
     return ConfigFile(path.parent.resolve() / path.name, validate(Config, data, path.name))
 
 
-def _code_block_under(markdown: str, heading: str, what: str) -> str:
-    from markdown_it import MarkdownIt
+def _parse(text: str) -> dict[str, Any]:
+    """Parse TOML, forgiving one clash: a `[[checks]]` table below the `checks = []` that `init` once wrote.
 
-    def anchor(title: str) -> str:
-        return re.sub(r"[\W_]+", "", title.lower())
+    That line is passed over only when doing so ends the clash, so one inside a string is never lost.
+    """
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        if _CHECKS_CLASH not in str(error):
+            raise
+        clash = error
+    lines = text.split("\n")
+    for index, line in enumerate(lines):
+        if line.partition("#")[0].replace(" ", "") != "checks=[]":
+            continue
+        try:
+            return tomllib.loads("\n".join([*lines[:index], "", *lines[index + 1 :]]))
+        except tomllib.TOMLDecodeError as error:
+            if _CHECKS_CLASH not in str(error):
+                raise
+    raise clash
 
-    tokens = MarkdownIt().parse(markdown)
-    titles: list[str] = []
-    level: str | None = None
-    for index, token in enumerate(tokens):
-        if token.type == "heading_open":
-            if level is not None and token.tag <= level:
-                break
-            titles.append("".join(child.content for child in tokens[index + 1].children or ()))
-            if level is None and anchor(titles[-1]) == anchor(heading):
-                level = token.tag
-        elif level is not None and token.type in ("fence", "code_block"):
-            return token.content
-    if level is not None:
+
+def _section_with_code(name: str, text: str, heading: str, what: str) -> Doc:
+    """Return the section with this heading. It must have a code block, or a subsection that has one."""
+    doc = read_doc(name, text)
+    section = doc.section(heading)
+    if section is None:
+        anchors = [slug(other.title) for other in doc.headings]
+        raise GateError(f"{what} has no heading '{heading}'. {suggestion(heading, anchors)}")
+    if not section.blocks:
         raise GateError(f"{what} has no code block under the heading '{heading}'")
-    raise GateError(f"{what} has no heading '{heading}'. {suggestion(heading, map(slug, titles))}")
+    return section

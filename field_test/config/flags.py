@@ -10,8 +10,8 @@ from pydantic import AfterValidator
 
 from field_test import assets, limits
 from field_test.config.explain import validate
-from field_test.config.model import SandboxMode
-from field_test.config.sources import is_path
+from field_test.config.model import Provider, SandboxMode
+from field_test.config.sources import is_path, join_sources, split_sources
 from field_test.config.values import Duration, Jobs, Many, Money, Name, Positive, Table, Text, seconds
 from field_test.errors import GateError
 
@@ -25,27 +25,23 @@ def _shard(text: str) -> str:
     return f"{int(match[1])}/{int(match[2])}"
 
 
-def flag_seconds(flag: str, value: str, *, needs_unit: bool = False) -> float:
-    try:
-        if (length := seconds(value)) < 0 or (needs_unit and value.strip().isdigit() and length):
-            raise ValueError(f"{value!r} is not a length of time. Write it with its unit, as in 30d or 10m")
-    except ValueError as error:
-        raise GateError(f"{flag}: {error}") from None
-    return length
-
-
 class Flags(Table):
+    """The flags of `field-test run`, as a run stores them: paths are from the config's folder."""
+
     rounds: Positive | None = None
     timeout: Duration | None = None
     source: Name | None = None
     agent_cmd: Text | None = None
+    provider: Provider | None = None
     jobs: Jobs | None = None
     sandbox: SandboxMode | None = None
     keep: bool = False
     fail_fast: bool = False
+    baseline: bool = False
     scheduler: Name | None = None
     shard: Annotated[str, AfterValidator(_shard)] | None = None
     max_cost: Money | None = None
+    max_attempt_cost: Money | None = None
     max_attempts: Positive | None = None
     agent: Many[Name] = ()
     persona: Many[Name] = ()
@@ -53,29 +49,61 @@ class Flags(Table):
     scenario: Many[Name] = ()
     arm: Many[Name] = ()
 
+    @property
+    def shard_numbers(self) -> tuple[int, int] | None:
+        """Which shard this is, and of how many."""
+        if self.shard is None:
+            return None
+        index, count = self.shard.split("/")
+        return int(index), int(count)
 
-def parse_flags(given: Mapping[str, Any], config_dir: Path, *, rebase: bool = True) -> Flags:
-    """Paths are typed from the working folder, and kept from the config's, like every other path."""
-    values = {
-        _PLURALS.get(key, key): os.fspath(value) if isinstance(value, os.PathLike) else value
-        for key, value in given.items()
-        if value is not None
-    }
-    flags = validate(Flags, values, origin=None)
-    if not rebase:  # a stored run's are so already
-        return flags
 
-    def rebased(value: str, built_in: list[str]) -> str:
-        path = Path(value).expanduser()
-        if value in built_in or not path.exists():
-            return value
-        relative = os.path.relpath(path.resolve(), config_dir)
-        return relative if relative.startswith(".") else f"./{relative}"
+def parse_flags(options: Mapping[str, Any], config_dir: Path, stored: Mapping[str, Any] | None = None) -> Flags:
+    """Validate what the user typed, and lay it over the flags that a run has `stored`. A zero counts as typed."""
+    given = {}
+    for name, value in options.items():
+        if value is None or value is False or value in ([], ()):
+            continue
+        if isinstance(value, os.PathLike):
+            value = os.fspath(value)
+        given[_PLURALS.get(name, name)] = value
+    typed = validate(Flags, given, origin=None)
+    values = typed.model_dump(exclude_unset=True)
+    if typed.source:
+        values["source"] = _sources_from_config_dir(typed.source, config_dir)
+    if typed.persona:
+        values["persona"] = [_from_config_dir(name, config_dir, assets.names("personas")) for name in typed.persona]
+    if typed.fixture:
+        values["fixture"] = [_from_config_dir(name, config_dir, assets.names("fixtures")) for name in typed.fixture]
+    return validate(Flags, {**(stored or {}), **values}, origin=None)
 
-    return flags.model_copy(
-        update={
-            "source": rebased(flags.source, []) if flags.source and is_path(flags.source) else flags.source,
-            "persona": tuple(rebased(value, assets.names("personas")) for value in flags.persona),
-            "fixture": tuple(rebased(value, assets.names("fixtures")) for value in flags.fixture),
-        }
-    )
+
+def _sources_from_config_dir(typed: str, config_dir: Path) -> str:
+    sources = split_sources(typed)
+    for kind, text in sources.items():
+        if is_path(text):
+            sources[kind] = _from_config_dir(text, config_dir, built_in=[])
+    return join_sources(sources)
+
+
+def _from_config_dir(value: str, config_dir: Path, built_in: list[str]) -> str:
+    """Turn a path that was typed from the working folder into one from the config's, like every other path."""
+    path = Path(value).expanduser()
+    if value in built_in or not path.exists():
+        return value
+    relative = os.path.relpath(path.resolve(), config_dir)
+    if relative.startswith("."):
+        return relative
+    return f"./{relative}"
+
+
+def flag_seconds(flag: str, value: str, *, needs_unit: bool = False) -> float:
+    """Read the length of time that a flag gives. With `needs_unit`, no bare number but 0 will do."""
+    try:
+        length = seconds(value)
+    except ValueError as error:
+        raise GateError(f"{flag}: {error}") from None
+    lacks_unit = needs_unit and value.strip().isdigit() and length > 0
+    if length < 0 or lacks_unit:
+        raise GateError(f"{flag}: {value!r} is not a length of time. Write it with its unit, as in 30d or 10m")
+    return length

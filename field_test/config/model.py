@@ -1,7 +1,8 @@
 """The keys of field-test.toml."""
 
 import re
-from typing import Annotated, Literal, Self
+from contextlib import suppress
+from typing import Annotated, ClassVar, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -14,8 +15,11 @@ from pydantic import (
     model_validator,
 )
 
+from field_test.config.addresses import Address, Url
 from field_test.config.drills import Drill
 from field_test.config.lint import Lint
+from field_test.config.site import Site
+from field_test.config.skill import Skill
 from field_test.config.values import (
     Count,
     Duration,
@@ -30,28 +34,42 @@ from field_test.config.values import (
     Pause,
     Positive,
     Regex,
+    Share,
     Some,
+    SubjectTable,
     Table,
     Text,
     Variable,
 )
 
+Place = Literal["project", "global", "run"]
 SandboxMode = Annotated[Literal["auto", "bwrap", "process"], Lower]
+Provider = Annotated[Literal["anthropic", "openai", "gemini"], Lower]
 Method = Annotated[Name, AfterValidator(str.upper)]
 UrlPath = Annotated[Name, AfterValidator(lambda path: path if path.startswith("/") else f"/{path}")]
 
+_HOST = re.compile(r"((\*\.)?[\w.-]+|\[[0-9a-fA-F:]+\])(:(?P<port>[0-9]+))?")
 _NAMES = {"npm": r"(@[\w~-][\w.~-]*/)?\w[\w.~-]*", "pypi": r"[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?"}
 
 
-class Package(Table):
+class Package(SubjectTable):
+    """The package under test, and where its build comes from."""
+
+    evidence_keys: ClassVar = ("name", "ecosystem", "docs", "may_change", "install")
+
     name: Name = Field(description="The name that an agent installs.")
     ecosystem: Annotated[Literal["npm", "pypi"], Lower]
-    docs: Some[InnerPath] = Field(description="Paths or globs, from the package folder (npm) or site-packages (pypi).")
+    docs: Many[InnerPath] = Field(
+        default=(), description="Paths or globs, from the package folder (npm) or site-packages (pypi)."
+    )
     source: Name | None = Field(default=None, description='A folder, an archive, "git:REF", "published[@V]" or "any".')
+    install: Some[Annotated[Place, Lower]] | None = Field(
+        default=None, description='Where the build may be found: "project" (the default), "global" or "run".'
+    )
     must_declare: bool | None = Field(
         default=None, description="Want a manifest entry. Default: true for npm, false for pypi."
     )
-    must_remain: bool = Field(default=True, description="False for a tool that is run by npx or uvx.")
+    must_remain: bool = Field(default=True, description="False if the package may be gone at the end.")
     may_change: Many[InnerPath] = Field(
         default=(), description="Shipped files that the package itself rewrites once in use."
     )
@@ -68,11 +86,30 @@ class Package(Table):
         return self
 
     @property
+    def places(self) -> tuple[Place, ...]:
+        """Where an install counts, the preferred place first."""
+        if self.install:
+            return tuple(dict.fromkeys(self.install))
+        if self.must_remain:
+            return ("project",)
+        return ("project", "global", "run")
+
+    @property
+    def stays(self) -> bool:
+        """Whether an attempt must end with the package installed. One that may be only run need not."""
+        return self.must_remain and "run" not in self.places
+
+    @property
     def wants_declaration(self) -> bool:
-        return self.ecosystem == "npm" if self.must_declare is None else self.must_declare
+        """Whether an install counts only with an entry in the project's manifest."""
+        if self.must_declare is None:
+            return self.ecosystem == "npm"
+        return self.must_declare
 
 
 class Route(Table):
+    """One answer of the stand-in API."""
+
     method: Method = "GET"
     path: UrlPath = Field(description="May hold * for one path segment.")
     status: Annotated[int, Field(ge=200, le=599), Number] = 200
@@ -88,11 +125,28 @@ class Route(Table):
 
 
 class Api(Table):
-    env: Variable = Field(description="The variable that carries the stand-in API's URL.")
+    """A stand-in for the package's web API, started for each attempt."""
+
+    env: Variable | None = Field(default=None, description="The variable that carries the stand-in API's URL.")
+    url: Url | None = Field(default=None, description="The real address, which the stand-in then answers.")
     routes: Many[Route] = ()
+
+    @property
+    def address(self) -> Address | None:
+        return Address.of(self.url) if self.url else None
+
+    @model_validator(mode="after")
+    def _can_be_found(self) -> Self:
+        if self.env is None and self.url is None:
+            raise ValueError("give 'env', the variable that your package reads, or 'url', its real address")
+        if self.address and self.address.path:
+            raise ValueError(f"'url' is a whole host, {self.address.origin}. Put {self.address.path} in the routes")
+        return self
 
 
 class Sandbox(Table):
+    """How attempts are confined."""
+
     mode: SandboxMode = "auto"
     read: Many[Name] = Field(default=(), description="More paths that an attempt may read.")
     write: Many[Name] = Field(default=(), description="More paths that an attempt may write.")
@@ -107,23 +161,32 @@ class Sandbox(Table):
     @classmethod
     def _hosts(cls, hosts: tuple[str, ...] | None) -> tuple[str, ...] | None:
         for host in hosts or ():
-            if not re.fullmatch(r"((\*\.)?[\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?", host):
+            match = _HOST.fullmatch(host)
+            if match is None:
                 raise ValueError(f'{host!r} is not a host. Write "example.com", "example.com:8443" or "*.example.com"')
+            if match["port"] and not 1 <= int(match["port"]) <= 65535:
+                raise ValueError(f"the port of {host!r} is not between 1 and 65535")
         return hosts
 
 
 class AgentTable(Table):
+    """Settings for a built-in agent, or the definition of your own."""
+
     command: Text | None = Field(default=None, description="The shell command of an agent that is not built in.")
     args: Many[str] = Field(default=(), description="Extra arguments.")
     env: Env = Field(default_factory=dict)
     login: bool = Field(default=False, description="Copy this CLI's login file into each private HOME.")
+    provider: Provider | None = Field(default=None, description="Whose API the command calls, through the relay.")
+    relay: bool = Field(default=True, description="False lets a built-in agent hold its key and call its provider.")
     jobs: Jobs | None = Field(default=None, description="The most attempts of this agent at once.")
     pty: bool = Field(default=False, description="Run the command on a terminal.")
     answers: dict[Regex, str] = Field(default_factory=dict, description="With pty: a pattern, and the line to type.")
     done: Regex | None = Field(default=None, description="With pty: a pattern that says the agent has finished.")
 
     @model_validator(mode="after")
-    def _terminal_keys(self) -> Self:
+    def _keys_that_go_together(self) -> Self:
+        if self.provider and not self.relay:
+            raise ValueError("'provider' sends the command through the relay, so it cannot go with relay = false")
         if (self.answers or self.done) and not self.pty:
             raise ValueError("'answers' and 'done' need pty = true")
         if self.pty and not any("{{prompt" in text for text in (self.command or "", *self.answers.values())):
@@ -140,6 +203,9 @@ class CheckTable(Table):
     type: Annotated[str, Lower]
     negate: bool = False
     weight: Annotated[float, Field(ge=0, allow_inf_nan=False), Number] = 1.0
+    critical: bool = Field(default=False, description="One failure fails the gate, in a void attempt too.")
+    fixtures: Some[Name] | None = Field(default=None, description="The only fixtures that it runs in.")
+    scenarios: Some[Name] | None = Field(default=None, description="The only scenarios that it runs in.")
 
 
 class Overridable(Table):
@@ -151,6 +217,10 @@ class Overridable(Table):
     )
     fixtures: Some[Name] | None = Field(default=None, description="Built-in names or folders.")
     solution: Many[Text] | None = Field(default=None, description="The commands that stub:compliant runs.")
+    follow: Some[Name] | None = Field(
+        default=None, description="The docs, or DOC#heading, whose steps `check` and stub:compliant run."
+    )
+    fill: dict[Text, str] | None = Field(default=None, description="What a reader would put in each blank of a step.")
     replies: Many[Text] | None = Field(default=None, description="What the user answers when the agent asks.")
     timeout: Duration | None = Field(default=None, description="For one attempt. Default: 15m.")
     env: Env = Field(default_factory=dict, description="Variables set in each attempt.")
@@ -167,42 +237,98 @@ class Overridable(Table):
 
 
 class Hint(Table):
+    """An addition to the prompt that depends on the prompt's words."""
+
     text: Text
     keywords: Some[Name] = Field(description="The text is added only to a prompt that holds one of these.")
 
 
 class Variant(Overridable):
+    """The keys that scenarios and arms share."""
+
     name: Name
-    source: Name | None = None
+    source: Name | None = Field(default=None, description='With several subjects, name each: "site=published".')
     prompt_append: Text | Some[Hint] | None = None
 
     @field_validator("prompt_append", mode="wrap")
     @classmethod
     def _text_or_hints(cls, value: object, validate: ValidatorFunctionWrapHandler) -> object:
-        """A mistake in a hint is explained as that, and not as a failure to be text."""
-        return TypeAdapter(Some[Hint]).validate_python(value) if isinstance(value, list | dict) else validate(value)
+        """Validate tables as hints alone, so that a mistake in one is not explained as a failure to be text."""
+        if isinstance(value, list | dict):
+            return TypeAdapter(Some[Hint]).validate_python(value)
+        return validate(value)
 
 
 class Scenario(Variant):
+    """A task to give the agent."""
+
     checks: Many[CheckTable] | None = None
-    expect_install: bool = Field(default=True, description="False for a control, in which the package should stay out.")
+    expect_install: bool = Field(
+        default=True, description="False for a control, in which the package should stay out and the skill unloaded."
+    )
 
 
 class Arm(Variant):
+    """One side of a comparison, run for every scenario."""
+
     gate: bool = Field(default=True, description="False to report this arm and leave it out of the verdict.")
+    docs: bool = Field(default=True, description="False for a baseline, which gets no docs. It implies gate = false.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_docs_no_gate(cls, value: object) -> object:
+        if isinstance(value, dict) and "gate" not in value and "docs" in value:
+            with suppress(ValueError):  # the field itself will say what is wrong with it
+                return {**value, "gate": TypeAdapter(bool).validate_python(value["docs"])}
+        return value
+
+    @model_validator(mode="after")
+    def _gates_only_with_docs(self) -> Self:
+        if self.gate and not self.docs:
+            raise ValueError("an arm with docs = false is a baseline, and cannot have gate = true")
+        return self
+
+
+class Rates(Table):
+    """The two pass rates that a gate is to tell apart."""
+
+    good: Share = Field(description="Pass docs that work this often.")
+    bad: Share = Field(description="Fail docs that work only this often.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _not_one_number(cls, value: object) -> object:
+        if isinstance(value, int | float | str):
+            raise ValueError("takes two rates, as in { good = 0.9, bad = 0.6 }")
+        return value
+
+    @model_validator(mode="after")
+    def _bad_below_good(self) -> Self:
+        if self.bad >= self.good:
+            raise ValueError(f"bad = {self.bad:g} must be below good = {self.good:g}")
+        return self
 
 
 class Config(Overridable):
-    package: Package
+    """The whole of field-test.toml."""
+
+    package: Package | None = None
+    site: Site | None = None
+    skill: Skill | None = None
     checks: Many[CheckTable] | None = None
     rounds: Positive = Field(default=1, description="Audited rounds wanted for each cell.")
     retries: Count | None = Field(default=None, description="A cell's pool of retries. Default: 2 × rounds.")
     min_audited: Positive | None = Field(default=None, description="Audited rounds enough for a pass. Default: rounds.")
     extend_to: Positive | None = Field(default=None, description="Where results differ, go on to this many rounds.")
+    pass_rate: Rates | None = Field(default=None, description="In place of rounds: run until the rate is clear.")
+    max_rounds: Positive | None = Field(
+        default=None, description="With pass_rate: a cell's most rounds. Default: twice what a fixed sample needs."
+    )
     require: Annotated[Literal["audited", "every-attempt"], Lower] = "audited"
     backoff: Pause = Field(default=3.0, description="The wait after a provider or registry fault. It doubles.")
     jobs: Jobs = Field(default=1, description="Attempts at once.")
     max_cost: Money | None = Field(default=None, description="Stop launching at this many US dollars.")
+    max_attempt_cost: Money | None = Field(default=None, description="End an attempt at this many US dollars.")
     max_attempts: Positive | None = Field(default=None, description="Stop launching at this many attempts.")
     max_replies: Count = Field(default=2, description="The most scripted replies in one attempt.")
     personas: Some[Name] = Field(default=("standard",), description="Built-in names or Markdown files.")
@@ -217,12 +343,66 @@ class Config(Overridable):
     arms: Many[Arm] = ()
     drills: Many[Drill] = ()
 
+    @property
+    def subjects(self) -> dict[str, SubjectTable]:
+        """The tables that say what is under test, by their names."""
+        return {key: table for key, table in self if isinstance(table, SubjectTable)}
+
+    @property
+    def addresses(self) -> list[Address]:
+        """The real addresses that the gate answers inside each attempt."""
+        return [table.address for table in (self.api, self.site) if table and table.address]
+
+    @model_validator(mode="after")
+    def _production_is_out_of_reach(self) -> Self:
+        if self.api and self.api.env is None and self.sandbox.allow_hosts is None:
+            raise ValueError(
+                f"a program that ignores HTTPS_PROXY, as Node 20's fetch does, would reach the real {self.api.url}. "
+                "Set allow_hosts = [] under [sandbox], which needs bwrap, or name the package's variable in 'api.env'"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _has_docs_under_test(self) -> Self:
+        if not self.subjects:
+            tables = " or ".join(f"[{key}]" for key in SUBJECT_KEYS)
+            raise ValueError(f"nothing is under test. Add a {tables} table")
+        if self.package and not self.package.docs and len(self.subjects) == 1:
+            raise ValueError("the key 'package.docs' is missing or empty. List the docs that the package ships")
+        return self
+
     @field_validator("agent", mode="before")
     @classmethod
     def _agent_is_a_table(cls, value: object) -> object:
         if isinstance(value, str | list):
             raise ValueError("is for [agent.NAME] tables. Did you mean 'agents'?")
         return value
+
+    @model_validator(mode="after")
+    def _api_variable_has_one_value(self) -> Self:
+        """Refuse an `env` table that sets the stand-in API's variable, since one of the two values would be lost."""
+        if self.api is None or self.api.env is None:
+            return self
+        name = self.api.env
+        tables: list[Overridable | AgentTable] = [self, *self.scenarios, *self.arms, *self.agent.values()]
+        for table in tables:
+            if table.env.get(name, "{{api_url}}") != "{{api_url}}":
+                raise ValueError(f"'api.env' and 'env' both set {name}. Remove it from 'env', or rename 'api.env'")
+        return self
+
+    @model_validator(mode="after")
+    def _one_way_to_count_rounds(self) -> Self:
+        if self.pass_rate is None and self.max_rounds is not None:
+            raise ValueError("'max_rounds' goes with 'pass_rate'. For a fixed number of rounds, set 'rounds'")
+        for key in ("rounds", "min_audited", "extend_to"):
+            if self.pass_rate is not None and key in self.model_fields_set and getattr(self, key) is not None:
+                raise ValueError(f"'pass_rate' takes the place of '{key}'. Remove one of them")
+        return self
+
+    def as_stored(self) -> dict[str, JsonValue]:
+        """Return it as a run stores it: with its defaults, and fit to be read as a config again."""
+        replaced = {"rounds"} if self.pass_rate else None
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True, exclude=replaced)
 
     @field_validator("scenarios", "arms")
     @classmethod
@@ -232,3 +412,10 @@ class Config(Overridable):
             if names.count(name) > 1:
                 raise ValueError(f"two are named '{name}'")
         return variants
+
+
+def _holds_a_subject(annotation: object) -> bool:
+    return any(isinstance(member, type) and issubclass(member, SubjectTable) for member in get_args(annotation))
+
+
+SUBJECT_KEYS = tuple(key for key, field in Config.model_fields.items() if _holds_a_subject(field.annotation))

@@ -1,10 +1,21 @@
 """The typed records that a run stores. docs/results.md describes them field by field."""
 
+from typing import Any, Self
+
 from pydantic import BaseModel, ConfigDict
 
 FORMAT = 1
 
 
 class Record(BaseModel):
+    """A frozen value that is stored as JSON."""
+
     # Schemas are built on first use: most commands touch few of them, and start-up time counts.
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+    def replace(self, **changes: Any) -> Self:
+        """Return a copy with these fields changed. Unlike `model_copy`, it checks their names and values."""
+        unknown = changes.keys() - type(self).model_fields.keys()
+        if unknown:
+            raise TypeError(f"{type(self).__name__} has no field {min(unknown)!r}")
+        return self.model_validate({**self.__dict__, **changes})

@@ -22,6 +22,8 @@ class RateTest(Record):
 
 
 class ScenarioTest(Record):
+    """The test within one scenario. `p_holm` is corrected for the number of scenarios."""
+
     scenario: str
     test: RateTest
     p_holm: float
@@ -37,17 +39,31 @@ class McNemar(Record):
 
 
 class FlippedCheck(Record):
+    """A check whose results differ between the two sides."""
+
     name: str
     base: Rate
     new: Rate
 
 
 class Noise(Record):
+    """The same test over the cells whose inputs are equal on both sides, which shows what chance alone does."""
+
     cells: int
     test: RateTest
 
 
+class SideOrigin(Record):
+    """The run that one side's rounds are from, and the name and version of each build that they tested."""
+
+    run: str
+    created: str
+    builds: tuple[str, ...]
+
+
 class Comparison(Record):
+    """The whole result of `compare`. `metric` and `p` are those of the rate that decided it."""
+
     format: int = FORMAT
     base: str
     new: str
@@ -67,3 +83,6 @@ class Comparison(Record):
     new_effort: Efficiency
     noise: Noise | None
     warnings: tuple[str, ...]
+    stopped_early: bool = False  # `pass_rate` chose the number of rounds by their results, so no p here is exact
+    base_origin: SideOrigin | None = None
+    new_origin: SideOrigin | None = None

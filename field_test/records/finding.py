@@ -11,15 +11,31 @@ Place = Literal["never-arrived", "unread", "read", "arrived"]
 
 
 class DocLine(Record):
+    """One line of a shipped doc."""
+
     path: str
     line: int
     text: str
+    origin: str | None = None  # the doc's source file, from the config's folder
+    origin_line: int | None = None  # the line there. A build may add lines above it
+
+    @property
+    def file(self) -> str:
+        """The file to edit."""
+        return self.origin or self.path
+
+    @property
+    def file_line(self) -> int:
+        """The line to edit."""
+        return self.origin_line or self.line
 
 
 class Finding(Record):
+    """One cause of failure, with the attempts that share it. Equal causes have equal signatures."""
+
     format: int = FORMAT
     signature: str
-    kind: Literal["command", "void", "unread", "mode", "failure"]
+    kind: Literal["command", "link", "void", "unread", "mode", "failure"]
     title: str
     detail: str = ""
     doc_line: DocLine | None = None
@@ -30,6 +46,8 @@ class Finding(Record):
 
 
 class Diagnosis(Record):
+    """All the findings of a run, and how many attempts went wrong at each place."""
+
     attempts: int  # those that were not infra
     places: dict[Place, int]
     findings: tuple[Finding, ...]

@@ -1,37 +1,53 @@
 """What one attempt came to."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
 from field_test.records import FORMAT, Record
+from field_test.records.doc_use import DocCommand
+from field_test.records.finding import DocLine
 from field_test.records.trace import TraceReport
+
+Arrival = Literal["on-disk", "earlier", "read", "fetched", "offered", "withheld"]
+ModelRoute = Literal["relay", "direct"]
+Shown = Literal["page", "part", "summary"]  # what the agent's own model got of a fetched page
+DocsRead = Literal["read", "unread", "unknown"]
 
 
 class Outcome(StrEnum):
+    """How an attempt ended. A void one tells nothing about the docs."""
+
     PASS = "pass"
     FAIL = "fail"
     VOID = "void"
 
 
 class Reason(StrEnum):
+    """Why an attempt did not pass. docs/rule.md explains each."""
+
     CHECKS = "checks"
     REMOVED = "removed"
     TIMEOUT = "timeout"
     AGENT_EXIT = "agent-exit"
+    OVER_BUDGET = "over-budget"
     NOT_INSTALLED = "not-installed"
     DECLARED_ONLY = "declared-only"
     EMPTY_DOC = "empty-doc"
     WRONG_BUILD = "wrong-build"
+    NOT_FETCHED = "not-fetched"
     PROVIDER = "provider"
     REGISTRY = "registry"
+    SITE = "site"
     WORKER_LOST = "worker-lost"
     AGENT_START = "agent-start"
     AUTH = "auth"
+    DENIED = "denied"
     SETUP = "setup"
     BROKEN_CHECK = "broken-check"
     INTERRUPTED = "interrupted"
+    DAMAGED = "damaged"
 
 
 class State(StrEnum):
@@ -45,6 +61,16 @@ class State(StrEnum):
     INTACT = "intact"
 
 
+# The reason of an attempt whose package's docs never arrived, by what was found at the end.
+WITHOUT_DOCS = {
+    State.ABSENT: Reason.NOT_INSTALLED,
+    State.DECLARED_ONLY: Reason.DECLARED_ONLY,
+    State.EMPTY_DOC: Reason.EMPTY_DOC,
+    State.OTHER_VERSION: Reason.WRONG_BUILD,
+    State.ALTERED: Reason.WRONG_BUILD,
+}
+
+
 class Fault(Record):
     """Why the agent's work ended badly, apart from anything that the checks say."""
 
@@ -54,24 +80,56 @@ class Fault(Record):
 
 
 class DocFile(Record):
+    """A doc as it was found in the project."""
+
     path: str
     bytes: int
     sha256: str
 
 
+class DeadLink(Record):
+    """A path that the agent asked the site for and that got a 404, with the line of a served page that links to it."""
+
+    path: str
+    linked_from: DocLine
+
+
 class Evidence(Record):
-    arrived: Literal["on-disk", "earlier", "read"] | None = None
+    """Whether the docs of the build under test arrived, and what was found of the package."""
+
+    arrived: Arrival | None = None
     state: State = State.ABSENT
     detail: str = ""
     declared: bool = False
     version: str | None = None
     location: str | None = None
+    place: str | None = None  # of `location`: "project", "global" or "run"
+    elsewhere: str | None = None  # the place of the only copy, where package.install does not list it
     docs: tuple[DocFile, ...] = ()
     downloaded: bool = False
     installer_error: str | None = None
+    shown: Shown | None = None
+    dead_links: tuple[DeadLink, ...] = ()
+    loaded: bool | None = (
+        None  # whether a skill's body reached the agent. None with no skill, or where it cannot be seen
+    )
+    edited: tuple[str, ...] = ()  # the skill's files that the agent changed
+    lacking: Fault | None = None  # why the docs have not arrived, where `state` does not say
+    parts: dict[str, "Evidence"] = Field(default_factory=dict)  # by kind, where there are several subjects
+
+    @property
+    def is_left_out(self) -> bool:
+        """Whether the subject was kept out, as a control wants. To run a package once, for a look, adds it nowhere."""
+        return self.state is State.ABSENT and self.elsewhere in (None, "run") and not self.loaded
+
+    def why_no_docs(self) -> Fault:
+        """Give the reason of an attempt whose docs have not arrived."""
+        return self.lacking or Fault(reason=WITHOUT_DOCS.get(self.state, Reason.NOT_INSTALLED), detail=self.detail)
 
 
 class CheckResult(Record):
+    """What one check made of an attempt."""
+
     name: str
     passed: bool
     detail: str
@@ -79,10 +137,23 @@ class CheckResult(Record):
     score: float = 0.0
     broken: bool = False
     skipped: bool = False
+    waived: bool = False  # skipped since it has nothing to ask here, so the attempt can pass without it
+    critical: bool = False
+    forbids: bool = False  # it is critical, and work that was left undone cannot fail it
+
+    @property
+    def judged(self) -> bool:
+        """Whether it passed or failed. A broken or skipped check has done neither."""
+        return not (self.broken or self.skipped)
+
+    @property
+    def failed(self) -> bool:
+        """Whether it judged the work and found it wanting."""
+        return self.judged and not self.passed
 
 
 class Usage(Record):
-    """None is unknown, which is not 0."""
+    """An attempt's effort, as the relay measured it or the agent reported it. None is unknown, which is not 0."""
 
     turns: int | None = None
     input_tokens: int | None = None
@@ -92,12 +163,31 @@ class Usage(Record):
 
 
 class HostAsked(Record):
+    """A host that the attempt asked the proxy for, and how often."""
+
     host: str
     allowed: bool
     count: int
 
 
+class AttemptKey(NamedTuple):
+    """Which attempt of a run."""
+
+    cell: str
+    round: int
+    attempt: int
+
+
+class Damage(Record):
+    """Why a scorecard only stands in for the attempt's own."""
+
+    what: str
+    outcome: Outcome | None  # how the attempt had ended, if the run still knows
+
+
 class Scorecard(Record):
+    """The content of scorecard.json. It is written last, so an attempt that has one is complete."""
+
     format: int = FORMAT
     cell: str
     round: int
@@ -111,9 +201,11 @@ class Scorecard(Record):
     checks: tuple[CheckResult, ...] = ()
     evidence: Evidence = Field(default_factory=Evidence)
     faults: tuple[Fault, ...] = ()
-    docs_read: Literal["read", "unread", "unknown"] = "unknown"
+    docs_read: DocsRead = "unknown"
+    doc_commands: tuple[DocCommand, ...] | None = None  # those that did not work. None where they cannot be seen
     trace: TraceReport | None = None  # None for an agent that gives no tool calls
     model: str | None = None
+    route: ModelRoute | None = None  # how it reached its model. None for a stub, or a command with no `provider`
     agent_exit: int | None = None
     user_turns: int = 0
     usage: Usage = Field(default_factory=Usage)
@@ -126,11 +218,31 @@ class Scorecard(Record):
     all_requests_logged: bool = True
     not_kept: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    sizes: dict[str, int] = Field(default_factory=dict)  # of the stored evidence, by which damage is noticed
+    damage: Damage | None = None
+
+    @property
+    def critical_failures(self) -> list[CheckResult]:
+        """The critical checks that fail the gate. An infra fault leaves work undone, so then only one that forbids."""
+        return [check for check in self.checks if check.critical and check.failed and (check.forbids or not self.infra)]
+
+    @property
+    def key(self) -> AttemptKey:
+        return AttemptKey(self.cell, self.round, self.attempt)
 
     @property
     def folder(self) -> str:
+        """The attempt's folder, relative to the run."""
         return attempt_folder(self.cell, self.round, self.attempt)
 
 
+class Outcomes(Record):
+    """The content of outcomes.json: each scorecard in brief, in case the scorecard itself is lost."""
+
+    format: int = FORMAT
+    attempts: tuple[Scorecard, ...]
+
+
 def attempt_folder(cell: str, round: int, attempt: int) -> str:
+    """Name an attempt's folder, relative to the run."""
     return f"{cell}/round-{round}-attempt-{attempt}"

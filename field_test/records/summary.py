@@ -4,16 +4,22 @@ from enum import StrEnum
 from typing import Any
 
 from field_test.records import FORMAT, Record
+from field_test.records.doc_use import Passes
+from field_test.records.pass_rate import Course
 from field_test.records.run import BuildFinding, CellKey
 
 
 class Verdict(StrEnum):
+    """The answer for a cell or a run: exit 0, 1 or 2."""
+
     PASS = "pass"
     FAIL = "fail"
     INCONCLUSIVE = "inconclusive"
 
 
 class Counts(Record):
+    """How many attempts ended in each way."""
+
     attempts: int
     audited: int
     passed: int
@@ -33,8 +39,17 @@ class Rate(Record):
 
 
 class Rates(Record):
+    """Passes among the audited attempts (`docs`), and among the first tries of rounds (`first_try`)."""
+
     docs: Rate
     first_try: Rate
+
+
+class LoadRates(Record):
+    """How often a skill was loaded: for its task, and in controls. In both, `passed` counts the loads."""
+
+    loaded: Rate
+    false_triggers: Rate
 
 
 class Efficiency(Record):
@@ -48,6 +63,8 @@ class Efficiency(Record):
 
 
 class CellSummary(CellKey):
+    """The verdict and figures of one cell."""
+
     verdict: Verdict
     counts: Counts
     rates: Rates
@@ -56,14 +73,36 @@ class CellSummary(CellKey):
     score: float | None
     score_sd: float | None
     efficiency: Efficiency
+    course: Course | None = None  # with `pass_rate`
+    skill: LoadRates | None = None
 
 
 class ArmSummary(Record):
+    """The figures of one arm, over all its cells."""
+
     name: str
     gate: bool
     counts: Counts
     rates: Rates
     score: float | None
+    skill: LoadRates | None = None
+
+
+class DocsEffect(Record):
+    """What the docs add to an arm's rate, with its 95% interval. None where no cell has audited rounds on both sides.
+
+    The rates leave out the checks about the docs, so that both sides are judged alike.
+    """
+
+    arm: str
+    baseline: str
+    with_docs: Rate
+    without_docs: Rate
+    added: float | None = None
+    low: float | None = None
+    high: float | None = None
+    baseline_does_as_well: bool = False
+    stopped_early: bool = False  # by `pass_rate`, which skews the rate with the docs
 
 
 class HintUse(Record):
@@ -76,6 +115,8 @@ class HintUse(Record):
 
 
 class Summary(Record):
+    """The content of summary.json, and what `run_gate` returns."""
+
     format: int = FORMAT
     run: str
     verdict: Verdict
@@ -94,6 +135,12 @@ class Summary(Record):
     warnings: tuple[str, ...]
     repeats: str | None
     rescores: str | None
+    proves: str | None = None  # what a pass shows, in plain words
+    does_not_prove: str | None = None
+    stops: tuple[str, ...] = ()  # as in run.json
+    skill: LoadRates | None = None  # over the cells of `rates`, and their controls
+    passing_rounds: Passes = Passes()
+    docs_add: tuple[DocsEffect, ...] = ()
 
     def __getitem__(self, key: str) -> Any:
         """The field as summary.json has it."""

@@ -15,6 +15,8 @@ class TraceRules(Record):
 
 
 class Detection(Record):
+    """One failure mode seen in a trajectory, with the steps that show it."""
+
     mode: Mode
     subject: str
     detail: str
@@ -22,6 +24,8 @@ class Detection(Record):
 
 
 class TraceScores(Record):
+    """How closely the agent's calls followed the expected ones, each from 0 to 1."""
+
     tool_selection: float
     argument_quality: float
     sequence: float
@@ -31,5 +35,7 @@ class TraceScores(Record):
 
 
 class TraceReport(Record):
+    """The detections and scores of one attempt."""
+
     detections: tuple[Detection, ...]
     scores: TraceScores | None  # None where no calls are expected

@@ -11,10 +11,14 @@ from pydantic import BaseModel, ConfigDict, Field
 
 
 class Part(BaseModel):
+    """A piece of a trajectory. It is not frozen."""
+
     model_config = ConfigDict(defer_build=True)
 
 
 class ToolCall(Part):
+    """One use of a tool by the agent."""
+
     tool_call_id: str
     function_name: str
     arguments: dict[str, Any]
@@ -27,21 +31,29 @@ class ToolCall(Part):
 
 
 class Status(Part):
+    """How a tool call ended. None where the agent's CLI does not say."""
+
     failed: bool | None = None
     exit_code: int | None = None
 
 
 class ToolResult(Part):
+    """What a tool gave back for one call."""
+
     source_call_id: str
     content: str
     extra: Status = Field(default_factory=Status)
 
 
 class Observation(Part):
+    """The results of one step's tool calls."""
+
     results: list[ToolResult] = Field(default_factory=list)
 
 
 class Step(Part):
+    """One message, with any tool calls that came with it."""
+
     step_id: int
     timestamp: str | None = None
     source: Literal["system", "user", "agent"]
@@ -53,18 +65,25 @@ class Step(Part):
 
 
 class AgentInfo(Part):
+    """The agent CLI, and the model behind it."""
+
     name: str
     version: str
     model_name: str | None = None
+    extra: dict[str, str] | None = None  # `command`, by which a built-in CLI was first launched
 
 
 class Effort(Part):
+    """The measures of effort for which ATIF has no field."""
+
     turns: int | None = None
     user_turns: int = 0
     seconds: float = 0.0
 
 
 class Metrics(Part):
+    """The totals of an attempt. None is unknown."""
+
     total_prompt_tokens: int | None = None
     total_completion_tokens: int | None = None
     total_cached_tokens: int | None = None
@@ -74,6 +93,8 @@ class Metrics(Part):
 
 
 class Trajectory(Part):
+    """The content of trajectory.json."""
+
     schema_version: str = "ATIF-v1.8"
     session_id: str | None = None
     agent: AgentInfo
@@ -85,7 +106,9 @@ class Trajectory(Part):
         return [step.message for step in self.steps if step.source == "agent" and step.message]
 
     def calls(self) -> Iterator[tuple[Step, ToolCall, ToolResult | None]]:
+        """Yield each tool call with its step, and with its result if one came."""
         for step in self.steps:
-            results = {result.source_call_id: result for result in step.observation.results} if step.observation else {}
+            observation = step.observation or Observation()
+            results = {result.source_call_id: result for result in observation.results}
             for call in step.tool_calls or ():
                 yield step, call, results.get(call.tool_call_id)

@@ -1,24 +1,24 @@
 """What an attempt's folder tells, cut to a size that can be read."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
-from field_test.records.request import ApiRequest
-from field_test.records.scorecard import Scorecard
-from field_test.records.trajectory import Trajectory
+from field_test.records import Record
+from field_test.records.model_call import ModelCall
+from field_test.records.request import ApiRequest, SiteRequest
+from field_test.records.scorecard import Outcome, Scorecard
+from field_test.records.trajectory import ToolCall, ToolResult, Trajectory
+from field_test.report.changes import Changes, read_changes
+from field_test.report.evidence import facts_of
 from field_test.sandbox.tree import open_regular
 from field_test.store import runs
 from field_test.text import clip, strip_escapes
 
-_ARRIVALS = {
-    "on-disk": "yes: on disk at the end",
-    "earlier": "yes: on disk during the attempt",
-    "read": "yes: read in the agent's output",
-    None: "no",
-}
+R = TypeVar("R", bound=Record)
 
 
 @dataclass(frozen=True)
@@ -31,84 +31,124 @@ class Moment:
     output: str = ""
     failed: bool | None = None
     is_call: bool = False
+    left_out_before: int = 0  # how many moments, between the last that is shown and this one
 
 
 @dataclass(frozen=True)
 class AttemptView:
+    """An attempt as `show` and the HTML report give it."""
+
     card: Scorecard
     facts: dict[str, str]
-    words: str
+    words: str  # what the agent said
     errors: str
     timeline: list[Moment]
-    patch: str
+    changes: Changes | None  # None if they were never stored
     requests: list[ApiRequest]
-    is_cut: bool
+    requests_left_out: int
+    site_requests: list[SiteRequest]
+    site_requests_left_out: int
+    model_calls: list[ModelCall]
+    model_calls_left_out: int
 
 
 def view(folder: Path, card: Scorecard, room: int) -> AttemptView:
-    """`room` is about how many characters each part may take."""
+    """Read an attempt's folder. `room` is about how many characters each part may take."""
     most = max(10, room // 200)
-    trajectory = runs.read_trajectory(folder)
-    moments = list(_moments(trajectory, max(200, room // 20))) if trajectory else []
+    moments = list(_moments(runs.read_trajectory(folder), max(200, room // 20)))
     requests = runs.read_requests(folder)
+    calls = read_model_calls(folder)
+    site_requests = _read_log(folder / "site-requests.jsonl", SiteRequest)
+    patch = read_text(folder / "changes.patch")
+    errors = ""
+    if card.outcome is not Outcome.PASS:
+        errors = _readable(read_text(folder / "stderr.log") or "", room // 4)
     return AttemptView(
-        card,
-        {name: text for name, text in _facts(card).items() if text},
-        _text(folder / "report.md", room),
-        "" if card.outcome == "pass" else _text(folder / "stderr.log", room // 4),
-        moments if len(moments) <= most else [*moments[: most // 2], *moments[-most // 2 :]],
-        _text(folder / "changes.patch", room),
-        [request.model_copy(update={"body": clip(request.body, 400)}) for request in requests[:most]],
-        is_cut=max(len(moments), len(requests)) > most,
+        card=card,
+        facts=facts_of(card),
+        words=_readable(read_text(folder / "report.md") or "", room),
+        errors=errors,
+        timeline=_shortened(moments, most),
+        changes=None if patch is None else read_changes(patch, room),
+        requests=[request.replace(body=clip(request.body, 400)) for request in requests[:most]],
+        requests_left_out=len(requests[most:]),
+        site_requests=site_requests[:most],
+        site_requests_left_out=len(site_requests[most:]),
+        model_calls=calls[-most:],  # the last one decides whether the provider is blamed
+        model_calls_left_out=len(calls[:-most]),
     )
 
 
-def _text(path: Path, room: int) -> str:
-    with suppress(OSError):
-        if file := open_regular(path):
-            with file:
-                return clip(strip_escapes(file.read().decode("utf-8", "replace")).strip("\n"), room)
-    return ""
+def read_text(path: Path) -> str | None:
+    """A file's text, or None if there is no such regular file."""
+    try:
+        file = open_regular(path)
+        if file is None:
+            return None
+        with file:
+            return file.read().decode("utf-8", "replace")
+    except OSError:
+        return None
 
 
-def _moments(trajectory: Trajectory, room: int) -> Iterator[Moment]:
-    calls = list(trajectory.calls())
+def read_model_calls(folder: Path) -> list[ModelCall]:
+    """The calls that an attempt made through the relay."""
+    return _read_log(folder / "model-calls.jsonl", ModelCall)
+
+
+def _read_log(path: Path, kind: type[R]) -> list[R]:
+    """Read a record a line, as far as they can be read."""
+    records = []
+    with suppress(ValueError):
+        for line in (read_text(path) or "").split("\n"):
+            records.append(kind.model_validate_json(line))
+    return records
+
+
+def _readable(output: str, room: int) -> str:
+    return clip(strip_escapes(output).strip("\n"), room)
+
+
+def _shortened(moments: Sequence[Moment], most: int) -> list[Moment]:
+    """Keep the first moments, the last ones, and the calls that failed between them."""
+    if len(moments) <= most:
+        return list(moments)
+    failed = [index for index, moment in enumerate(moments) if moment.failed][: most // 2]
+    at_each_end = (most - len(failed)) // 2
+    kept = {*range(at_each_end), *failed, *range(len(moments) - at_each_end, len(moments))}
+    shown = []
+    previous = -1
+    for index in sorted(kept):
+        shown.append(replace(moments[index], left_out_before=index - previous - 1))
+        previous = index
+    return shown
+
+
+def _moments(trajectory: Trajectory | None, room: int) -> Iterator[Moment]:
+    if trajectory is None:
+        return
+    calls: dict[int, list[Moment]] = {}
+    for step, call, result in trajectory.calls():
+        calls.setdefault(step.step_id, []).append(_call_moment(step.step_id, call, result, room))
     if not calls and trajectory.final_metrics.extra.user_turns == 0:
         return  # the prompt and the agent's words are all that there is
-    by_step: dict[int, list[Moment]] = {}
-    for step, call, result in calls:
-        text = call.command or json.dumps(call.arguments, ensure_ascii=False)
-        output = clip(strip_escapes(result.content).strip("\n"), room) if result else "(no result)"
-        moment = Moment(
-            step.step_id, call.function_name, clip(text, room), output, result.extra.failed if result else None, True
-        )
-        by_step.setdefault(step.step_id, []).append(moment)
     for step in trajectory.steps:
         if step.message:
             yield Moment(step.step_id, step.source, clip(step.message, room))
-        yield from by_step.get(step.step_id, ())
+        yield from calls.get(step.step_id, ())
 
 
-def _facts(card: Scorecard) -> dict[str, str]:
-    evidence, usage = card.evidence, card.usage
-    detections, scores = (card.trace.detections, card.trace.scores) if card.trace else ((), None)
-    effort = [
-        f"{usage.turns} turns" if usage.turns else "",
-        f"{usage.input_tokens:,} tokens in, {usage.output_tokens or 0:,} out" if usage.input_tokens else "",
-        f"${usage.cost_usd:.4f}" if usage.cost_usd else "",
-        f"{card.user_turns} scripted replies" if card.user_turns else "",
-    ]
-    return {
-        "docs arrived": _ARRIVALS[evidence.arrived],
-        "at the end": evidence.detail,
-        "location": f"{evidence.location}, version {evidence.version or 'unknown'}" if evidence.location else "",
-        "docs read": f"{card.docs_read} (advisory)",
-        "failure modes": "; ".join(f"{one.mode} at step {', '.join(map(str, one.steps))}" for one in detections),
-        "trace scores": ", ".join(f"{name.replace('_', ' ')} {value:.2f}" for name, value in scores or ()),
-        "model": card.model or "",
-        "effort": ", ".join(filter(None, effort)),
-        "sandbox": card.isolation or "",
-        "hosts": ", ".join(f"{one.host}{'' if one.allowed else ' (blocked)'}" for one in card.hosts or ()),
-        "had to end": clip(", ".join(card.ended_processes), 600),
-        "notes": "; ".join(card.notes),
-    }
+def _call_moment(step: int, call: ToolCall, result: ToolResult | None, room: int) -> Moment:
+    text = clip(call.command or _arguments(call.arguments), room)
+    if result is None:
+        return Moment(step, call.function_name, text, "(no result)", is_call=True)
+    return Moment(step, call.function_name, text, _readable(result.content, room), result.extra.failed, is_call=True)
+
+
+def _arguments(arguments: Mapping[str, object]) -> str:
+    """A line for each argument of a tool. Text is given as it is, with its own line breaks."""
+    lines = []
+    for name, value in arguments.items():
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        lines.append(f"{name}: {text}")
+    return "\n".join(lines)

@@ -1,26 +1,18 @@
 """Printing in which nothing is interpreted: no markup, no escapes, no commands to a CI runner."""
 
 import os
-import re
 import sys
 from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 from rich.text import Text
 
+from field_test.report.escaping import harmless
 from field_test.store.redaction import Redactor
-from field_test.text import inert
 
 Piece = str | tuple[str, str]  # text, or text and style
 
 STYLES = {"pass": "bold green", "fail": "bold red", "void": "bold yellow", "inconclusive": "bold yellow"}
-_CI_COMMAND = re.compile(
-    r"##(?=\w*\[)|^[ \t]*::|::(?=(?:error|warning|notice|debug|(?:end)?group|[a-z]+-[a-z]+)[ :])", re.MULTILINE
-)
-
-
-def harmless(text: str) -> str:
-    return _CI_COMMAND.sub(lambda match: f"{match[0][:-1]} {match[0][-1]}", inert(text))
 
 
 class _Console(Console):
@@ -30,6 +22,8 @@ class _Console(Console):
 
 
 class Printer:
+    """Writes to one stream. Whatever it is given is redacted and made harmless first."""
+
     def __init__(self, *, stderr: bool = False) -> None:
         # Never wrapped here: a wrapped line could begin with anything.
         self.console = _Console(
@@ -38,24 +32,34 @@ class Printer:
         self.redactor = Redactor({})
 
     def text(self, *pieces: Piece) -> Text:
-        styled = [(piece, "") if isinstance(piece, str) else piece for piece in pieces]
-        return Text.assemble(*((harmless(self.redactor.text(text)), style) for text, style in styled))
+        """Join pieces into text that is safe to print."""
+        joined = Text()
+        for piece in pieces:
+            text, style = (piece, "") if isinstance(piece, str) else piece
+            joined.append(harmless(self.redactor.text(text)), style)
+        return joined
 
     def line(self, *pieces: Piece) -> None:
         self.console.print(self.text(*pieces))
 
     def quoted(self, text: str, indent: str = "    ") -> None:
-        for line in text.strip("\n").split("\n") if text.strip() else ():
+        """Print someone else's text, set off by a bar. Blank text prints nothing."""
+        if not text.strip():
+            return
+        for line in text.strip("\n").split("\n"):
             self.line((f"{indent}│ ", "dim"), line)
 
     def detail(self, lead: Sequence[Piece], text: str, indent: str = "    ", style: str = "") -> None:
-        """The first line after `lead`, and any more set off below it."""
+        """Print the first line after `lead`, and any more set off below it."""
         first, _, rest = text.partition("\n")
         self.line(*lead, (first, style))
         self.quoted(rest, indent)
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[Piece]], indent: str = "  ") -> None:
-        lines = [[self.text((name, "dim")) for name in header], *([self.text(piece) for piece in row] for row in rows)]
+        """Print aligned columns. However wide they are, no line is wrapped or cut."""
+        lines = [[self.text((name, "dim")) for name in header]]
+        for row in rows:
+            lines.append([self.text(piece) for piece in row])
         widths = [max(line[column].cell_len for line in lines) for column in range(len(header))]
         for line in lines:
             for cell, width in zip(line[:-1], widths, strict=False):

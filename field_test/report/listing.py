@@ -3,84 +3,114 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from field_test.records.run import Run
 from field_test.records.scorecard import Scorecard
+from field_test.records.stored import StoredRun
 from field_test.records.summary import Summary
 from field_test.report import attempts, words
+from field_test.report.changes import Changes
 from field_test.report.console import STYLES, Piece, Printer
 from field_test.report.terminal import print_scorecard
-from field_test.store.runs import StoredRun
-from field_test.text import clip
+from field_test.text import clip, plural
 
 _ROOM = 20_000
 
 
 def print_runs(out: Printer, results: Path, found: Sequence[tuple[StoredRun, Summary]]) -> None:
+    """List the runs of a results folder, a line each."""
     if not found:
         out.line(f"{words.near(results)} holds no runs.")
         return
-    rows: list[list[Piece]] = [
-        [
-            stored.run.id,
-            (summary.verdict.upper(), STYLES[summary.verdict]),
-            *(f"{rate.passed}/{rate.total}" for rate in (summary.rates.docs, summary.rates.first_try)),
-            str(summary.counts.void),
-            words.builds(stored.run) + words.origin(stored.run),
-            clip(", ".join(dict.fromkeys(cell.agent for cell in stored.run.cells)), 50),
-        ]
-        for stored, summary in found
-    ]
+    rows = [_run_row(stored.run, summary) for stored, summary in found]
     out.table(["run", "verdict", "docs", "first try", "void", "build", "agents"], rows, indent="")
 
 
-def print_attempts(out: Printer, stored: StoredRun, summary: Summary) -> None:
-    axes = words.varying(stored.run.cells)
-    names = {cell.id: words.cell_name(cell, axes) for cell in stored.run.cells}
-    out.line((f"run {stored.run.id}", "bold"), f"{words.origin(stored.run)}: {words.builds(stored.run)}")
-    rows: list[list[Piece]] = [
-        [
-            str(number),
-            names[card.cell],
-            f"{card.round}.{card.attempt}",
-            (words.outcome(card), STYLES[card.outcome]),
-            words.checks_passed(card) if card.audited else "",
-            card.docs_read,
-            words.seconds(card.seconds),
-        ]
-        for number, card in enumerate(stored.cards, 1)
+def _run_row(run: Run, summary: Summary) -> list[Piece]:
+    agents = dict.fromkeys(cell.agent for cell in run.cells)
+    return [
+        run.id,
+        (summary.verdict.upper(), STYLES[summary.verdict]),
+        words.fraction(summary.rates.docs),
+        words.fraction(summary.rates.first_try),
+        str(summary.counts.void),
+        words.builds(run) + words.origin(run),
+        clip(", ".join(agents), 50),
     ]
-    if rows:
-        out.table(["#", "cell", "round.attempt", "outcome", "checks", "docs", "time"], rows)
-        out.line()
-        out.table(
-            ["cell", *(name.lower() for name in words.FIGURES)],
-            [[names[cell.id], *words.figures(cell)] for cell in summary.cells],
-        )
+
+
+def print_attempts(out: Printer, stored: StoredRun, summary: Summary) -> None:
+    """List the attempts of a run, and then the figures of its cells."""
+    run = stored.run
+    out.line((f"run {run.id}", "bold"), f"{words.origin(run)}: {words.builds(run)}")
+    if not stored.cards:
+        return
+    names = words.cell_names(run.cells)
+    attempt_rows = [_attempt_row(number, names[card.cell], card) for number, card in enumerate(stored.cards, 1)]
+    out.table(["#", "cell", "round.attempt", "outcome", "checks", "docs", "time"], attempt_rows)
+    out.line()
+    cell_rows = [[names[cell.id], *words.figures(cell)] for cell in summary.cells]
+    out.table(["cell", *(name.lower() for name in words.FIGURES)], cell_rows)
+
+
+def _attempt_row(number: int, cell_name: str, card: Scorecard) -> list[Piece]:
+    return [
+        str(number),
+        cell_name,
+        f"{card.round}.{card.attempt}",
+        (words.outcome(card), STYLES[card.outcome]),
+        words.checks_passed(card) if card.audited else "",
+        card.docs_read,
+        words.seconds(card.seconds),
+    ]
 
 
 def print_attempt(out: Printer, stored: StoredRun, card: Scorecard) -> None:
-    cell = next(cell for cell in stored.run.cells if cell.id == card.cell)
-    view = attempts.view(stored.folder / card.folder, card, _ROOM)
-    print_scorecard(out, words.cell_name(cell, words.varying(stored.run.cells)), card, in_full=True)
+    """Show one attempt: its scorecard, its evidence, and what the agent did and said."""
+    folder = stored.folder / card.folder
+    view = attempts.view(folder, card, _ROOM)
+    print_scorecard(out, words.cell_names(stored.run.cells)[card.cell], card, in_full=True)
     out.line(("\nEvidence", "bold"))
     for name, text in view.facts.items():
         out.line((f"  {name:14}", "dim"), text)
-    if calls := [moment for moment in view.timeline if moment.is_call]:
+    _print_calls(out, view.timeline)
+    requests = [f"{request.method} {request.path} → {request.status} {request.body}" for request in view.requests]
+    if view.requests_left_out:
+        requests.append(f"and {view.requests_left_out} more, in requests.jsonl")
+    _print_section(out, "The agent's words", view.words)
+    _print_section(out, "API requests", "\n".join(requests))
+    _print_section(out, "Changes", _changes(view.changes))
+    _print_section(out, "stderr", view.errors)
+    out.line((f"\n{words.near(folder)}", "dim"))
+
+
+def _changes(changes: Changes | None) -> str:
+    if changes is None:
+        return ""
+    lines = [changes.remarks]
+    for file in changes.files:
+        lines += [f"{file.path} ({file.tally})", file.hunks]
+    if changes.files_left_out:
+        lines.append(f"and {plural(changes.files_left_out, 'more file')}, in changes.patch")
+    return "\n".join(filter(None, lines))
+
+
+def _print_calls(out: Printer, timeline: Sequence[attempts.Moment]) -> None:
+    """Only a call that failed has its output shown."""
+    if any(moment.is_call for moment in timeline):
         out.line(("\nCommands and tools", "bold"))
-    for call in calls:
-        out.detail(
-            [(f"  {call.step:3} ", "dim"), ("✗ ", "red") if call.failed else "  ", (f"{call.who} ", "dim")],
-            call.text,
-            "        ",
-        )
-        out.quoted(call.output if call.failed else "", "        ")
-    requests = "\n".join(f"{one.method} {one.path} → {one.status} {one.body}" for one in view.requests)
-    for title, text in (
-        ("The agent's words", view.words),
-        ("API requests", requests),
-        ("Changes", view.patch),
-        ("stderr", view.errors),
-    ):
-        if text:
-            out.line((f"\n{title}", "bold"))
-            out.quoted(text, "  ")
-    out.line((f"\n{words.near(stored.folder / card.folder)}", "dim"))
+    indent = " " * 8
+    for call in timeline:
+        if call.left_out_before:
+            out.line((f"{indent}{call.left_out_before} more, in trajectory.json", "dim"))
+        if not call.is_call:
+            continue
+        mark: Piece = ("✗ ", "red") if call.failed else "  "
+        out.detail([(f"  {call.step:3} ", "dim"), mark, (f"{call.who} ", "dim")], call.text, indent)
+        if call.failed:
+            out.quoted(call.output, indent)
+
+
+def _print_section(out: Printer, title: str, text: str) -> None:
+    if text:
+        out.line((f"\n{title}", "bold"))
+        out.quoted(text, "  ")

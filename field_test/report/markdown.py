@@ -1,129 +1,160 @@
-"""SUMMARY.md, which is also the job summary in GitHub Actions."""
+"""SUMMARY.md, which is also the job summary in GitHub Actions. What matters most comes first."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from field_test.analysis.assessment import Assessment
 from field_test.records.comparison import Comparison
 from field_test.records.finding import Diagnosis
+from field_test.records.run import Run
 from field_test.records.scorecard import Outcome, Reason, Scorecard
-from field_test.records.summary import CellSummary, Verdict
-from field_test.report import comparison, words
-from field_test.report.console import harmless
-from field_test.store.runs import StoredRun
-from field_test.text import clip
+from field_test.records.summary import ArmSummary, CellSummary, Summary, Verdict
+from field_test.report import comparison, course_words, doc_words, grids, words
+from field_test.report.escaping import code, code_block
+from field_test.verdict.assessment import Assessment
 
 _MOST_ATTEMPTS = 50
 _MOST_FINDINGS = 10
 
 
-def code(text: str) -> str:
-    """Untrusted text as one code span, inside which Markdown, HTML and mentions do nothing."""
-    flat = harmless(" ".join(clip(text, 600).split())).replace("|", "¦").replace("<", "‹")
-    fence = "`" * (max(map(len, re.findall(r"`+", flat)), default=0) + 1)
-    return f"{fence} {flat} {fence}" if "`" in flat else f"`{flat}`" if flat else ""
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
-
-
-def block(text: str) -> str:
-    """The same for several lines."""
-    return "\n".join(f"    {line}" for line in harmless(clip(text, 6000)).replace("<", "‹").split("\n"))
-
-
 def render(assessed: Assessment) -> str:
-    return "\n\n".join(_blocks(assessed)) + "\n"
+    stored, summary = assessed.stored, assessed.summary
+    blocks = [*_verdict(stored.run, summary), *_findings(assessed.diagnosis)]
+    if stored.cards:
+        blocks += _courses(summary.cells)
+        blocks += _rates(summary.arms)
+        blocks += _cells(summary.cells)
+        blocks += [render_comparison(compared) for compared in assessed.comparisons]
+        blocks += [f"Hint {code(words.hint_use(hint))}" for hint in summary.hints]
+        blocks += _attempts(stored.cards)
+    blocks.append(_footer(stored.run, summary))
+    return "\n\n".join(blocks) + "\n"
 
 
 def render_comparison(compared: Comparison) -> str:
-    blocks = [f"## {code(compared.new)} against {code(compared.base)}", f"**{compared.result}**: {compared.cause}"]
-    blocks += [
-        table(header, [[code(row[0]), *row[1:]] for row in rows]) for header, rows in comparison.tables(compared)
-    ]
-    return "\n\n".join([*blocks, *comparison.notes(compared)])
+    result = words.RESULTS[compared.result]
+    blocks = [f"## {code(compared.new)} against {code(compared.base)}", f"**{result}**: {compared.cause}"]
+    for header, rows in comparison.tables(compared):
+        blocks.append(_table(header, [[code(name), *figures] for name, *figures in rows]))
+    blocks += comparison.notes(compared)
+    return "\n\n".join(blocks)
 
 
-def _findings(diagnosis: Diagnosis) -> Iterator[str]:
-    for finding in diagnosis.findings[:_MOST_FINDINGS]:
-        yield f"- {words.share(finding, diagnosis)}: {code(finding.title)}"
-        if line := finding.doc_line:
-            yield f"  - {code(f'{line.path}:{line.line}')}: {code(line.text)}"
-        if finding.detail:
-            yield f"  - {code(finding.detail)}"
-        yield from (f"  - the agent said: {code(quote)}" for quote in finding.quotes)
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    rule = ["---"] * len(header)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 
 
-def _blocks(assessed: Assessment) -> Iterator[str]:
-    stored, summary, run = assessed.stored, assessed.summary, assessed.stored.run
-    yield f"# field-test: {summary.verdict.upper()} (exit {summary.exit_code})"
+def _verdict(run: Run, summary: Summary) -> Iterator[str]:
+    yield f"# field-test: {words.verdict(summary)}"
     cause, _, more = summary.cause.partition("\n")
     yield f"{code(words.builds(run))}: {code(cause)}"
     if more:
-        yield block(more)
+        yield code_block(more)
     if summary.verdict is Verdict.INCONCLUSIVE:
         yield f"**{words.NOT_A_PASS}**"
-    notes = [*summary.advice, *(f"Warning: {code(warning)}" for warning in summary.warnings)]
+    notes = []
+    if summary.passing_rounds.total:
+        notes.append(doc_words.passes(summary.passing_rounds))
+    notes += [f"**The docs add:** {code(effect)}" for effect in doc_words.effects(summary.docs_add)]
+    if summary.proves:
+        notes += [f"**This proves:** {summary.proves}", f"**It does not prove:** {summary.does_not_prove}"]
+    notes += summary.advice
+    notes += [f"Stopped launching: {code(stop)}" for stop in summary.stops]
+    notes += [f"Warning: {code(warning)}" for warning in summary.warnings]
     if words.has_stubs(run.cells):
         notes.append(words.STUBS_ARE_SCRIPTS)
     if notes:
         yield "\n".join(f"- {note}" for note in notes)
-    if assessed.diagnosis.findings:
-        yield from ("## What to fix", words.placements(assessed.diagnosis), "\n".join(_findings(assessed.diagnosis)))
-    if stored.cards:
-        yield "## Rates"
-        rows = [
-            [
-                code(arm.name) + ("" if arm.gate else " (baseline)"),
-                words.rate(arm.rates.docs),
-                words.rate(arm.rates.first_try),
-                words.counts(arm.counts),
-            ]
-            for arm in summary.arms
-        ]
-        skip = len(rows) == 1
-        yield table(["Arm", "Docs", "First try", "Attempts"][skip:], [row[skip:] for row in rows])
-        yield from _cells(summary.cells)
-        yield from map(render_comparison, assessed.comparisons)
-        yield from (f"Hint {code(words.hint_use(hint))}" for hint in summary.hints)
-        yield from _attempts(stored)
-    commit = f", commit {code(run.commit[:12])}{' with changes' if run.dirty else ''}" if run.commit else ""
-    yield f"Run {code(run.id)}{words.origin(run)}{commit}, sandbox {run.isolation}, {words.conclusive(summary)}."
+
+
+def _findings(diagnosis: Diagnosis) -> Iterator[str]:
+    if not diagnosis.findings:
+        return
+    lines = []
+    for finding in diagnosis.findings[:_MOST_FINDINGS]:
+        lines.append(f"- {words.share(finding, diagnosis)}: {code(finding.title)}")
+        if finding.doc_line:
+            where = f"{finding.doc_line.file}:{finding.doc_line.file_line}"
+            lines.append(f"  - {code(where)}: {code(finding.doc_line.text)}")
+        if finding.detail:
+            lines.append(f"  - {code(finding.detail)}")
+        lines += [f"  - the agent said: {code(quote)}" for quote in finding.quotes]
+    yield "## What to fix"
+    yield words.placements(diagnosis)
+    yield "\n".join(lines)
+    if len(diagnosis.findings) > _MOST_FINDINGS:
+        yield f"And {len(diagnosis.findings) - _MOST_FINDINGS} more, in findings.jsonl."
+
+
+def _courses(cells: Sequence[CellSummary]) -> Iterator[str]:
+    names = words.cell_names(cells)
+    rows = []
+    for cell in cells:
+        if cell.gate and cell.course is not None:
+            rows.append(
+                [code(names[cell.id]), course_words.plain_marks(cell.course), course_words.standing(cell.course)]
+            )
+    if rows:
+        yield "## The way to the verdict"
+        yield _table(["Cell", "Rounds, in order", "Standing"], rows)
+
+
+def _rates(arms: Sequence[ArmSummary]) -> Iterator[str]:
+    header = ["Arm", "Docs", "First try", "Attempts"]
+    has_skill = any(arm.skill for arm in arms)
+    if has_skill:
+        header += ["Skill loaded", "False triggers"]
+    rows = []
+    for arm in arms:
+        name = code(arm.name) + words.baseline_mark(arm)
+        rows.append([name, words.rate(arm.rates.docs), words.rate(arm.rates.first_try), words.counts(arm.counts)])
+        if arm.skill:
+            rows[-1] += [words.rate(arm.skill.loaded), words.rate(arm.skill.false_triggers)]
+        elif has_skill:
+            rows[-1] += ["–", "–"]
+    yield "## Rates"
+    if len(arms) == 1:  # which needs no name
+        yield _table(header[1:], [rows[0][1:]])
+    else:
+        yield _table(header, rows)
 
 
 def _cells(cells: Sequence[CellSummary]) -> Iterator[str]:
     yield "## Cells"
-    for title, agents, rows in words.grids(cells) if len(cells) > 1 else ():
-        entries = [
-            [code(persona), *(words.grid_entry(row[one]) if one in row else "" for one in agents)]
-            for persona, row in rows.items()
-        ]
-        yield table([code(title) or "Persona", *map(code, agents)], entries)
-    axes = words.varying(cells)
-    yield table(
-        ["Cell", "Verdict", *words.FIGURES],
-        [[code(words.cell_name(cell, axes)), cell.verdict, *words.figures(cell)] for cell in cells],
-    )
+    for grid in grids.grids(cells):
+        header = [code(grid.title) or "Persona", *map(code, grid.agents)]
+        yield _table(header, [[code(persona), *map(grids.entry, row)] for persona, row in grid.rows.items()])
+    names = words.cell_names(cells)
+    rows = [[code(names[cell.id]), cell.verdict, *words.figures(cell)] for cell in cells]
+    yield _table(["Cell", "Verdict", *words.FIGURES], rows)
 
 
-def _attempts(stored: StoredRun) -> Iterator[str]:
-    cards = sorted(
-        (card for card in stored.cards if card.outcome is not Outcome.PASS), key=lambda card: not card.audited
-    )
-    if cards:
-        yield "## Attempts that did not pass"
-        yield "\n".join(line for card in cards[:_MOST_ATTEMPTS] for line in _attempt(card))
+def _attempts(all_cards: Sequence[Scorecard]) -> Iterator[str]:
+    cards = [card for card in all_cards if card.outcome is Outcome.FAIL]
+    cards += [card for card in all_cards if card.outcome is Outcome.VOID]
+    if not cards:
+        return
+    yield "## Attempts that did not pass"
+    yield "\n".join(line for card in cards[:_MOST_ATTEMPTS] for line in _attempt(card))
     if len(cards) > _MOST_ATTEMPTS:
         yield f"And {len(cards) - _MOST_ATTEMPTS} more, in report.html."
 
 
 def _attempt(card: Scorecard) -> Iterator[str]:
-    yield f"- **{words.outcome(card)}** {code(card.folder)}" + (
-        "" if card.reason is Reason.CHECKS else f": {code(card.detail)}"
-    )
+    title = f"- **{words.outcome(card)}** {code(card.folder)}"
+    if card.reason is not Reason.CHECKS:
+        title += f": {code(card.detail)}"
+    yield title
     if card.evidence.installer_error:
         yield f"  - the installer said: {code(card.evidence.installer_error)}"
-    for check in card.checks if card.audited else ():
-        if not check.passed:
-            yield f"  - {code(check.name)}: {code(check.detail)}"
+    for check in words.telling_checks(card):
+        if not (check.passed or check.waived):
+            yield f"  - {code(check.name)}{words.check_mark(check)}: {code(check.detail)}"
+
+
+def _footer(run: Run, summary: Summary) -> str:
+    text = f"Run {code(run.id)}{words.origin(run)}"
+    if run.commit:
+        text += f", commit {code(run.commit[:12])}"
+        if run.dirty:
+            text += " with changes"
+    return f"{text}, sandbox {run.isolation}, {words.conclusive(summary)}."

@@ -1,32 +1,151 @@
-"""What a run tells its watcher. This one listens and says nothing."""
+"""A run as it goes: each attempt's scorecard, and each cell's way toward its verdict."""
 
+import time
+from collections.abc import Mapping
+
+from rich.console import Group
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+
+from field_test.records.events import Progress
+from field_test.records.pass_rate import Course, Stop
 from field_test.records.run import PlannedCell
 from field_test.records.scorecard import Scorecard
+from field_test.records.stored import StoredRun
+from field_test.report import course_words, words
+from field_test.report.console import Piece, Printer
+from field_test.report.terminal import print_scorecard
 from field_test.store.redaction import Redactor
-from field_test.store.runs import StoredRun
+from field_test.text import plural
+from field_test.verdict import stopping
+
+_FEW_ROUNDS = 6  # up to here, the checks that passed are listed too
+_MANY_ROUNDS = 100  # beyond this, a log gets no line for each launch
+_FRAME = 0.09  # seconds between two drawings
+_MOST_LIVE = 8
 
 
-class Progress:
-    def guard(self, redactor: Redactor) -> None:
-        """Called as soon as the run knows its secrets."""
+class TerminalProgress(Progress):
+    """Live on a terminal, plain lines elsewhere. It draws only when called: the gate keeps no threads."""
+
+    def __init__(self, out: Printer, err: Printer, *, scorecards: bool, steps: bool) -> None:
+        self._out = out
+        self._err = err
+        self._scorecards = scorecards
+        self._steps = steps
+        self._live: Live | None = None
+        self._running: dict[tuple[str, int], tuple[str, float]] = {}  # by cell and round: a label, and since when
+        self._spinner = Spinner("dots")
+        self._axes: list[str] = []
+        self._planned = 0
+        self._added: set[tuple[str, int]] = set()  # the rounds that were begun beyond those planned
+        self._cards: dict[str, list[Scorecard]] = {}
+        self._courses: dict[str, tuple[str, Course]] = {}  # of the gated cells with `pass_rate`: a name, and the way
+        self._audited = 0
+        self._drawn = 0.0
+
+    def guard(self, secrets: Mapping[str, str]) -> None:
+        self._out.redactor = self._err.redactor = Redactor(secrets)
 
     def step(self, message: str) -> None:
-        pass
+        if self._steps:
+            self._err.line((message, "dim"))
 
     def begin(self, stored: StoredRun) -> None:
-        pass
+        run = stored.run
+        self._axes = words.varying(run.cells)
+        planned = {cell.id: cell.rounds for cell in run.cells}
+        self._planned = sum(planned.values())
+        self._added = {(card.cell, card.round) for card in stored.cards if card.round > planned[card.cell]}
+        self._audited = sum(card.audited for card in stored.cards)
+        self._cards = stored.by_cell()
+        for cell in run.cells:
+            self._follow(cell)
+        for warning in run.warnings:
+            self._err.line(("warning: ", "yellow"), warning)
+        size = f"{plural(len(run.cells), 'cell')}, {plural(self._planned, 'round')}"
+        if self._courses:
+            size += " if all pass"
+        self.step(f"run {run.id}: {words.builds(run)}; {size}; sandbox {run.isolation}")
+        if self._err.console.is_terminal and not self._err.console.is_dumb_terminal:
+            self._live = Live(
+                console=self._err.console,
+                auto_refresh=False,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            self._live.start()
 
     def launched(self, cell: PlannedCell, round: int, attempt: int) -> None:
-        pass
+        label = f"{words.cell_name(cell, self._axes)}  round {round}, attempt {attempt}"
+        self._running[cell.id, round] = label, time.monotonic()
+        if round > cell.rounds:
+            self._added.add((cell.id, round))
+        if self._live is None and self._scorecards and self._planned <= _MANY_ROUNDS:
+            self.step(f"started {label}")
 
     def tick(self) -> None:
-        pass
+        now = time.monotonic()
+        if self._live is None or now - self._drawn < _FRAME:
+            return
+        self._drawn = now
+        self._spinner.update(text=self._status())
+        undecided = [(name, course) for name, course in self._courses.values() if course.stop is Stop.UNFINISHED]
+        lines = []
+        for name, course in undecided[:_MOST_LIVE]:
+            lines.append(self._live_line("  ", *_standing(course), (f"  {name}", "dim")))
+        for label, since in list(self._running.values())[:_MOST_LIVE]:
+            lines.append(self._live_line(f"  {label}  ", (f"{now - since:.0f} s", "dim")))
+        self._live.update(Group(self._spinner, *lines), refresh=True)
 
     def finished(self, cell: PlannedCell, card: Scorecard) -> None:
-        pass
+        del self._running[cell.id, card.round]
+        self._audited += card.audited
+        self._cards[cell.id].append(card)
+        course = self._follow(cell)
+        if self._scorecards:
+            if self._live:  # out of the way of what goes to the other stream
+                self._live.update("", refresh=True)
+            print_scorecard(self._out, words.cell_name(cell, self._axes), card, in_full=self._planned <= _FEW_ROUNDS)
+            if course is not None and card.audited:
+                self._out.line("    ", *_standing(course))
 
     def stopped(self, stored: StoredRun) -> None:
-        """The run was cut short, and what it has is stored."""
+        self.end()
+        self._err.line(f"The run was cut short, so it has no verdict. Kept: {plural(len(stored.cards), 'attempt')}.")
+        self._err.line(f"To go on: field-test run --resume {words.near(stored.folder)}")
 
     def end(self) -> None:
-        pass
+        self._cards = {}  # the summary reads them all again, and a large run should not hold them twice
+        if self._live:
+            self._live.stop()
+            self._live = None
+
+    def _follow(self, cell: PlannedCell) -> Course | None:
+        """Bring a cell's course up to date, if it has one that counts."""
+        if cell.pass_rate is None or not cell.gate:
+            return None
+        course = stopping.rule_for(cell).decide(cell, self._cards[cell.id]).course
+        if course is not None:
+            self._courses[cell.id] = words.cell_name(cell, self._axes), course
+        return course
+
+    def _status(self) -> str:
+        status = f"{self._audited}/{self._planned + len(self._added)} rounds audited"
+        if self._courses:
+            ended = sum(course.stop is not Stop.UNFINISHED for _, course in self._courses.values())
+            status = f"{plural(self._audited, 'round')} audited, {ended}/{len(self._courses)} cells done"
+        if not self._running:
+            status += ", backing off"
+        return status
+
+    def _live_line(self, *pieces: Piece) -> Text:
+        line = self._err.text(*pieces)
+        line.truncate(self._err.console.width - 1, overflow="ellipsis")
+        return line
+
+
+def _standing(course: Course) -> list[Piece]:
+    return [*course_words.gauge(course), f"  {course_words.standing(course)}"]

@@ -3,15 +3,25 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from field_test.records.comparison import Result
 from field_test.records.finding import Diagnosis, Finding
-from field_test.records.run import AXES, CellKey, Run
-from field_test.records.scorecard import Scorecard
-from field_test.records.summary import CellSummary, Counts, HintUse, Rate, Summary
+from field_test.records.run import AXES, CellKey, Run, is_stub
+from field_test.records.scorecard import CheckResult, Scorecard
+from field_test.records.summary import ArmSummary, CellSummary, Counts, HintUse, Rate, Summary
 from field_test.text import plural
 
 NOT_A_PASS = "This is not a pass: too little was audited to say whether the docs work."
 STUBS_ARE_SCRIPTS = "Stubs are scripts, not models: their rounds test the gate and the docs' commands, not an agent."
 FIGURES = ("Docs", "First try", "Void (infra)", "pass^k", "Score", "Turns", "Tokens", "Cost", "Time")
+# What people read for the result of a comparison. No difference was shown, which is not to say that there is none.
+RESULTS: dict[Result, str] = {
+    "regression": "regression",
+    "improvement": "improvement",
+    "no-difference": "cannot tell",
+    "too-few-rounds": "too few rounds",
+    "nothing-to-compare": "nothing to compare",
+}
+_UNKNOWN = "–"
 _PLACES = {
     "never-arrived": "the docs never arrived in {} (work on the prompt)",
     "unread": "the docs arrived unread in {} (make them findable)",
@@ -21,119 +31,175 @@ _PLACES = {
 
 
 def varying(cells: Sequence[CellKey]) -> list[str]:
+    """The axes on which these cells differ."""
     return [axis for axis in AXES if len({getattr(cell, axis) for cell in cells}) > 1]
 
 
 def cell_name(cell: CellKey, axes: Sequence[str]) -> str:
-    """By what sets it apart from the others, and always by its persona and agent."""
-    return " · ".join(getattr(cell, axis) for axis in AXES if axis in (*axes, "persona", "agent"))
+    """Name a cell by these axes, and always by its persona and agent."""
+    shown = {*axes, "persona", "agent"}
+    return " · ".join(getattr(cell, axis) for axis in AXES if axis in shown)
+
+
+def cell_names(cells: Sequence[CellKey]) -> dict[str, str]:
+    """Name each cell by what sets it apart from the others. The keys are the cells' ids."""
+    axes = varying(cells)
+    return {cell.id: cell_name(cell, axes) for cell in cells}
+
+
+def standing(cell: CellSummary) -> str:
+    """What a cell is, if it is not an ordinary test of the docs."""
+    if not cell.gate:
+        return "baseline"
+    if not cell.expect_install:
+        return "control"
+    return ""
+
+
+def baseline_mark(arm: ArmSummary) -> str:
+    return "" if arm.gate else " (baseline)"
+
+
+def has_stubs(cells: Sequence[CellKey]) -> bool:
+    return any(is_stub(cell.agent) for cell in cells)
+
+
+def verdict(summary: Summary) -> str:
+    return f"{summary.verdict.upper()} (exit {summary.exit_code})"
+
+
+def outcome(card: Scorecard) -> str:
+    if card.reason is None:
+        return card.outcome.upper()
+    return f"{card.outcome.upper()} ({card.reason})"
+
+
+def checks_passed(card: Scorecard) -> str:
+    """How many checks passed, of those that judged the work."""
+    judged = [check for check in card.checks if check.judged]
+    return f"{sum(check.passed for check in judged)}/{len(judged)}"
+
+
+def unjudged_mark(check: CheckResult) -> str:
+    """What follows the name of a check that neither passed nor failed."""
+    if check.broken:
+        return " (broken)"
+    if check.skipped:
+        return " (skipped)"
+    return ""
+
+
+def check_mark(check: CheckResult) -> str:
+    """What follows the name of a check that did not pass."""
+    if check.critical and check.failed:
+        return " (critical)"
+    return unjudged_mark(check)
+
+
+def telling_checks(card: Scorecard) -> Sequence[CheckResult]:
+    """The checks worth showing. In a void attempt only a critical one that failed says anything."""
+    if card.audited:
+        return card.checks
+    return [check for check in card.checks if check.critical and check.failed]
+
+
+def fraction(value: Rate) -> str:
+    return f"{value.passed}/{value.total}"
 
 
 def rate(value: Rate) -> str:
     if value.rate is None:
-        return "0/0"
-    return f"{value.passed}/{value.total} = {value.rate:.0%} (95%: {value.low:.0%}–{value.high:.0%})"
+        return fraction(value)
+    return f"{fraction(value)} = {value.rate:.0%} (95%: {value.low:.0%}–{value.high:.0%})"
 
 
 def counts(value: Counts) -> str:
-    return (
-        f"{plural(value.attempts, 'attempt')}: {value.passed} passed, {value.failed} failed, {value.void} void "
-        f"({value.infra} infra)"
-    )
+    outcomes = f"{value.passed} passed, {value.failed} failed, {value.void} void ({value.infra} infra)"
+    return f"{plural(value.attempts, 'attempt')}: {outcomes}"
 
 
 def conclusive(summary: Summary) -> str:
-    return (
-        f"{summary.counts.audited}/{sum(max(cell.rounds, cell.rates.first_try.total) for cell in summary.cells)} "
-        "conclusive"
-    )
-
-
-def outcome(card: Scorecard) -> str:
-    return f"{card.outcome.upper()}{f' ({card.reason})' if card.reason else ''}"
-
-
-def checks_passed(card: Scorecard) -> str:
-    return f"{sum(check.passed for check in card.checks)}/{len(card.checks)}"
+    """How many rounds were audited, of those that were planned or added."""
+    rounds = 0
+    for cell in summary.cells:
+        planned = 0 if cell.course else cell.rounds
+        rounds += max(planned, cell.rates.first_try.total)
+    return f"{summary.counts.audited}/{rounds} conclusive"
 
 
 def number(value: float | None, form: str) -> str:
-    return "–" if value is None else form.format(value)
+    if value is None:
+        return _UNKNOWN
+    return form.format(value)
 
 
-def seconds(value: float) -> str:
-    return f"{value:.1f} s" if value < 90 else f"{value / 60:.1f} min"
-
-
-def builds(run: Run) -> str:
-    return ", ".join(dict.fromkeys(f"{build.name} {build.version}" for build in run.builds)) or run.package
-
-
-def has_stubs(cells: Sequence[CellKey]) -> bool:
-    return any(cell.agent.startswith("stub:") for cell in cells)
-
-
-def standing(cell: CellSummary) -> str:
-    return "baseline" if not cell.gate else "control" if not cell.expect_install else ""
-
-
-def grids(cells: Sequence[CellSummary]) -> list[tuple[str, list[str], dict[str, dict[str, CellSummary]]]]:
-    """For each scenario, arm and fixture: its title, its agents, and each persona's cells by agent."""
-    axes = [axis for axis in varying(cells) if axis not in ("persona", "agent")]
-    found: dict[str, dict[str, dict[str, CellSummary]]] = {}
-    for cell in cells:
-        title = " · ".join(f"{axis} {getattr(cell, axis)}" for axis in axes) + (
-            f" ({standing(cell)})" if standing(cell) else ""
-        )
-        found.setdefault(title.strip(), {}).setdefault(cell.persona, {})[cell.agent] = cell
-    return [
-        (title, list(dict.fromkeys(agent for row in rows.values() for agent in row)), rows)
-        for title, rows in found.items()
-    ]
-
-
-def grid_entry(cell: CellSummary) -> str:
-    void = f", {cell.counts.void} void" if cell.counts.void else ""
-    return f"{cell.verdict.upper()} {cell.counts.passed}/{cell.counts.audited}{void}"
-
-
-def near(path: Path) -> str:
-    """From the working folder, where that is shorter to read."""
-    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else str(path)
+def seconds(value: float | None) -> str:
+    if value is None:
+        return _UNKNOWN
+    if value < 90:
+        return f"{value:.1f} s"
+    return f"{value / 60:.1f} min"
 
 
 def figures(cell: CellSummary) -> list[str]:
-    """In the order of FIGURES."""
-    k, chance = next(((k, p) for k, p in reversed(cell.pass_k.items()) if p is not None), ("", None))
+    """A cell's figures, in the order of FIGURES."""
     effort = cell.efficiency
+    score = number(cell.score, "{:.2f}")
+    if cell.score_sd is not None:
+        score += f" ± {cell.score_sd:.2f}"
     return [
         rate(cell.rates.docs),
         rate(cell.rates.first_try),
         f"{cell.counts.void} ({cell.counts.infra})",
-        number(chance, f"{{:.2f}} (k={k})"),
-        number(cell.score, "{:.2f}") + ("" if cell.score_sd is None else f" ± {cell.score_sd:.2f}"),
+        _pass_k(cell),
+        score,
         number(effort.turns, "{:.1f}"),
         number(effort.tokens, "{:,.0f}"),
         number(effort.cost_usd, "${:.3f}"),
-        "–" if effort.seconds is None else seconds(effort.seconds),
+        seconds(effort.seconds),
     ]
 
 
+def _pass_k(cell: CellSummary) -> str:
+    """For the largest k of which it is known."""
+    for k, chance in reversed(cell.pass_k.items()):
+        if chance is not None:
+            return f"{chance:.2f} (k={k})"
+    return _UNKNOWN
+
+
+def builds(run: Run) -> str:
+    """What was under test, with its versions where they are known."""
+    names = dict.fromkeys(f"{build.name} {build.version}" for build in run.every_build())
+    return ", ".join(names) or run.package
+
+
 def origin(run: Run) -> str:
-    if run.rescores or run.repeats:
-        return f", rescoring {run.rescores}" if run.rescores else f", repeating {run.repeats}"
-    return (
-        f", shard {run.shard[0]}/{run.shard[1]}"
-        if run.shard
-        else f", merging {plural(len(run.merges), 'shard')}"
-        if run.merges
-        else ""
-    )
+    """What follows a run's id, if the run was made from others or is a part of one."""
+    if run.rescores:
+        return f", rescoring {run.rescores}"
+    if run.repeats:
+        return f", repeating {run.repeats}"
+    if run.shard:
+        return f", shard {run.shard[0]}/{run.shard[1]}"
+    if run.merges:
+        return f", merging {plural(len(run.merges), 'shard')}"
+    return ""
+
+
+def near(path: Path) -> str:
+    """A path from the working folder, if it lies inside it."""
+    if path.is_relative_to(Path.cwd()):
+        return str(path.relative_to(Path.cwd()))
+    return str(path)
 
 
 def placements(diagnosis: Diagnosis) -> str:
+    """A sentence on how far the unsuccessful attempts got."""
+    if not diagnosis.places:
+        return "The agents got past these."
     text = "; ".join(_PLACES[place].format(plural(count, "attempt")) for place, count in diagnosis.places.items())
-    return f"{text[0].upper()}{text[1:]}." if text else "The agents got past these."
+    return f"{text[0].upper()}{text[1:]}."
 
 
 def share(finding: Finding, diagnosis: Diagnosis) -> str:

@@ -8,13 +8,23 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+from field_test.errors import GateError
+from field_test.sandbox.mounts import View, mount_options
 from field_test.sandbox.process import Command, run_on_host
 from field_test.sandbox.workspace import Workspace
 from field_test.text import last_lines
 
-Ports = Mapping[int, Callable[[socket.socket], None]]
+
+@dataclass(frozen=True)
+class OwnNetwork:
+    """All the network that a sandbox has: some ports of its own loopback, and host names that lead there."""
+
+    ports: Mapping[int, Callable[[socket.socket], None]]  # each with the server that takes its listening socket
+    host_names: Sequence[str] = ()
+
 
 PYTHON = os.path.realpath(sys.executable)
 # A socket stays connectable on a read-only mount, so the folders that hold sockets are hidden.
@@ -22,25 +32,29 @@ SHARED_FOLDERS = ("/tmp", "/var/tmp", "/run", "/var/run")
 
 # An orphan dies only with both --unshare-pid and --die-with-parent. Root keeps its powers without --cap-drop.
 _BASE = ("--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/")
+_HOSTS_FILE = Path("/etc/hosts")
 _SYSTEM = ("--dev", "/dev", "--proc", "/proc")
 
 # The sandbox vanishes with its first process. This shell reports the command's status and then stays, so
 # that the gate can list what is still running, and tell a failed command from a sandbox that never started.
 _REPORTER = 'echo started >/proc/self/fd/{0}; "$@"; echo $? >/proc/self/fd/{0}; kill -STOP $$'
 
-# Binds the ports on the sandbox's own loopback and hands the sockets out, so that no relay runs inside.
+# Hands out sockets of the sandbox's own network, so that no relay runs inside, and waits until they listen.
+# The gate binds them: it owns that network, and so may take port 443, which nothing inside may.
 _OPEN_PORTS = """
 import os, signal, socket, sys
 with socket.socket(fileno=int(sys.argv[1])) as channel:
-    listeners = [socket.create_server(("127.0.0.1", int(port)), backlog=256) for port in sys.argv[2].split(",")]
-    socket.send_fds(channel, [b"."], [listener.fileno() for listener in listeners])
+    sockets = [socket.socket() for _ in range(int(sys.argv[2]))]
+    socket.send_fds(channel, [b"."], [one.fileno() for one in sockets])
+    if not channel.recv(1):
+        sys.exit(1)
 signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 os.execv(sys.argv[3], sys.argv[3:])
 """
 
 
 def problem() -> str | None:
-    """Why bubblewrap cannot be used here, with the fix. None when it can."""
+    """Say why bubblewrap cannot be used here, with the fix. None when it can."""
     if sys.platform != "linux":
         return "bubblewrap runs only on Linux"
     if not shutil.which("bwrap"):
@@ -56,82 +70,62 @@ def problem() -> str | None:
     return f"bubblewrap does not work here ({last_lines(trial.err, 1)}); {fix}"
 
 
-@dataclass(frozen=True)
-class View:
-    """What of the machine an attempt sees, beyond a read-only system."""
-
-    hidden: tuple[Path, ...]
-    readable: tuple[Path, ...] = ()
-    writable: tuple[Path, ...] = ()
-
-
-def _mounts(view: View, workspace: Workspace) -> list[str]:
-    """Shallow paths first, so that the deepest rule about a path is the one that holds."""
-    rules: dict[Path, tuple[str, ...]] = {}
-    for path in view.hidden:
-        # An agent can read the list of mounts, so a path gets none if it is hidden along with its folder.
-        above = [parent for parent in path.parents if parent in (*view.hidden, *view.readable, *view.writable)]
-        if path.exists() and (not above or above[0] in (*view.readable, *view.writable)):
-            rules[path] = ("--tmpfs", str(path)) if path.is_dir() else ("--ro-bind", "/dev/null", str(path))
-    for shared in {Path("/tmp").resolve(), Path("/var/tmp").resolve()}:  # some tools ignore TMPDIR
-        if shared.is_dir():
-            rules[shared] = ("--bind", str(workspace.temp), str(shared))
-    # Mount points go on a fresh tmpfs, never in the temp folder, where an earlier command may have put links.
-    for path in (*view.hidden, *view.readable, *view.writable, workspace.root):
-        for top in (path, *path.parents):
-            if str(top.parent) in ("/tmp", "/var/tmp") and top.is_dir() and not top.is_symlink():
-                rules.setdefault(top, ("--tmpfs", str(top)))
-    covered = set(rules)
-
-    def is_covered(path: Path) -> bool:
-        return next((nearest in covered for nearest in (path, *path.parents) if nearest in rules), False)
-
-    for option, paths in (("--ro-bind", view.readable), ("--bind", view.writable)):
-        # Each both where it really is and, if a link leads there, under the name that it was given by.
-        for path in sorted({name for one in paths if one.exists() for name in (one, one.resolve())}):
-            if is_covered(path) or (option == "--bind" and path == path.resolve()):
-                is_link = path.is_symlink()
-                rules[path] = ("--symlink" if is_link else option, str(path.resolve()), str(path))
-                covered.discard(path)
-    rules[workspace.root] = ("--tmpfs", str(workspace.root))
-    for path in (workspace.project, workspace.home, workspace.temp):
-        rules[path] = ("--bind", str(path), str(path))
-    ordered = [rules[path] for path in sorted(rules, key=lambda path: len(path.parts))]
-    sealed = [("--remount-ro", rule[1]) for rule in ordered if rule[0] == "--tmpfs"]
-    return [word for rule in (*ordered, *sealed) for word in rule]
-
-
 @contextmanager
-def confine(command: Command, view: View, workspace: Workspace, ports: Ports | None) -> Iterator[Command]:
-    """With `ports`, the command has no network but those ports, whose listening sockets go to the callbacks."""
+def confine(command: Command, view: View, workspace: Workspace, network: OwnNetwork | None) -> Iterator[Command]:
+    """Yield a command that runs this one under bubblewrap, on the machine's network unless it is given its own."""
     with ExitStack() as stack:
         status_fd, report_fd = os.pipe()
         stack.callback(os.close, status_fd)
         stack.callback(os.close, report_fd)
-        options = [*_BASE, *_SYSTEM, *_mounts(view, workspace), "--chdir", str(command.cwd)]
-        inner: Sequence[str] = ["/bin/sh", "-c", _REPORTER.format(report_fd), "sh", *command.argv]
-        passed, events = [report_fd], {}
-        if ports is not None:
+        options = [*_BASE, *_SYSTEM, *mount_options(view, workspace), "--chdir", str(command.cwd)]
+        inner = ["/bin/sh", "-c", _REPORTER.format(report_fd), "sh", *command.argv]
+        passed = [report_fd]
+        events: dict[int, Callable[[], None]] = {}
+        if network is not None:
             ours, theirs = map(stack.enter_context, socket.socketpair())
             options.append("--unshare-net")
-            inner = [PYTHON, "-ISc", _OPEN_PORTS, str(theirs.fileno()), ",".join(map(str, ports)), *inner]
+            inner = [PYTHON, "-ISc", _OPEN_PORTS, str(theirs.fileno()), str(len(network.ports)), *inner]
             passed.append(theirs.fileno())
-
-            def adopt() -> None:
-                _, descriptors, _, _ = socket.recv_fds(ours, 1, len(ports))
-                for serve, descriptor in zip(ports.values(), descriptors, strict=True):
-                    os.set_inheritable(descriptor, False)
-                    serve(socket.socket(fileno=descriptor))
-
-            events[ours.fileno()] = adopt
+            events[ours.fileno()] = partial(_adopt_listeners, ours, network)
+        if network is not None and network.host_names:
+            hosts = stack.enter_context(_file_with(_hosts_with(network.host_names)))
+            options += ["--ro-bind-data", str(hosts), os.path.realpath(_HOSTS_FILE)]
+            passed.append(hosts)
         # Through a file, because the agent can read the sandbox's command line, and these name the hidden paths.
-        listing = stack.enter_context(tempfile.TemporaryFile(buffering=0))
-        listing.write(b"".join(os.fsencode(word) + b"\0" for word in options))
-        listing.seek(0)
+        listing = stack.enter_context(_file_with(b"".join(os.fsencode(word) + b"\0" for word in options)))
         yield replace(
             command,
-            argv=[shutil.which("bwrap") or "bwrap", "--args", str(listing.fileno()), *inner],
-            pass_fds=[*passed, listing.fileno()],
+            argv=[shutil.which("bwrap") or "bwrap", "--args", str(listing), *inner],
+            pass_fds=[*passed, listing],
             status_fd=status_fd,
             events=events,
         )
+
+
+@contextmanager
+def _file_with(content: bytes) -> Iterator[int]:
+    """Yield the descriptor of a nameless file, for bubblewrap to read."""
+    with tempfile.TemporaryFile(buffering=0) as file:
+        file.write(content)
+        file.seek(0)
+        yield file.fileno()
+
+
+def _hosts_with(names: Sequence[str]) -> bytes:
+    """Return the machine's hosts file, with these names put first."""
+    return "".join(f"127.0.0.1 {name}\n" for name in names).encode() + _HOSTS_FILE.read_bytes()
+
+
+def _adopt_listeners(channel: socket.socket, network: OwnNetwork) -> None:
+    """Receive the sandbox's sockets, make each listen on its port, and give it to its server."""
+    _, descriptors, _, _ = socket.recv_fds(channel, 1, len(network.ports))
+    listeners = [socket.socket(fileno=descriptor) for descriptor in descriptors]
+    for (port, serve), listener in zip(network.ports.items(), listeners, strict=True):
+        listener.set_inheritable(False)
+        try:
+            listener.bind(("127.0.0.1", port))
+        except OSError as error:
+            raise GateError(f"cannot answer port {port} inside the sandbox: {error.strerror}") from None
+        listener.listen(256)
+        serve(listener)
+    channel.sendall(b".")

@@ -1,7 +1,6 @@
 """Finding and ending the processes that the gate started, by id and never by name."""
 
-from __future__ import annotations
-
+import ctypes
 import json
 import os
 import signal
@@ -10,10 +9,9 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from psutil import Process
+import psutil
+from psutil import Process
 
 GRACE = 1.5  # between TERM and KILL
 _PR_SET_CHILD_SUBREAPER = 36
@@ -23,16 +21,12 @@ _keeper: int | None = None
 def become_keeper() -> None:
     """Adopt every orphan below this process, where the system can. It must then run one command at a time."""
     global _keeper
-    if sys.platform == "linux":
-        import ctypes
-
-        if ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0:
-            _keeper = os.getpid()
+    if sys.platform == "linux" and ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0:
+        _keeper = os.getpid()
 
 
 def command_line(process: Process) -> list[str]:
-    import psutil
-
+    """Return a process's arguments, or none if it has gone."""
     try:
         return [word for word in process.cmdline() if word] or [process.name()]
     except psutil.Error:
@@ -40,8 +34,6 @@ def command_line(process: Process) -> list[str]:
 
 
 def _is_alive(process: Process) -> bool:
-    import psutil
-
     try:
         # A process whose first thread has exited looks like a zombie while its other threads run on.
         return process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
@@ -50,8 +42,7 @@ def _is_alive(process: Process) -> bool:
 
 
 def _with_children(processes: Iterable[Process]) -> set[Process]:
-    import psutil
-
+    """Return those of these processes and their descendants that are alive."""
     found: set[Process] = set()
     for process in processes:
         if process not in found:
@@ -60,31 +51,34 @@ def _with_children(processes: Iterable[Process]) -> set[Process]:
     return set(filter(_is_alive, found))
 
 
-def _strays(session: int | None, home_prefix: str | None) -> list[Process]:
-    """Orphans, known by the session that they were started in or by the private HOME that they were given."""
-    import psutil
-
+def _strays(session: int | None, home_prefix: Path | str | None) -> list[Process]:
+    """Find orphans by the session that they were started in, or by the private HOME that they were given."""
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            if os.getsid(process.pid) == session or (
-                home_prefix and process.environ().get("HOME", "").startswith(home_prefix)
-            ):
+            if os.getsid(process.pid) == session or _has_home(process, home_prefix):
                 found.append(process)
     return found
 
 
-def send(processes: Iterable[Process], signum: int) -> None:
-    import psutil
+def _has_home(process: Process, prefix: Path | str | None) -> bool:
+    return prefix is not None and process.environ().get("HOME", "").startswith(str(prefix))
 
+
+def send(processes: Iterable[Process], signum: int) -> None:
+    """Signal each process that still exists."""
     for process in processes:
         with suppress(psutil.Error):
             process.send_signal(signum)  # psutil makes sure that the id has not been reused
 
 
 def kill_all(find: Callable[[], set[Process]]) -> None:
+    """Kill whatever `find` returns until it returns nothing, since a process may fork meanwhile."""
     deadline = time.monotonic() + 10
-    while (processes := find()) and time.monotonic() < deadline:
+    while time.monotonic() < deadline:
+        processes = find()
+        if not processes:
+            return
         send(processes, signal.SIGKILL)
         time.sleep(0.005)
 
@@ -104,30 +98,21 @@ class Descendants:
         if not self._is_keeper or sys.platform != "linux":
             return True
         try:
-            while (child := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)) and child.si_pid != self._pid:
-                os.waitpid(child.si_pid, 0)
+            while True:
+                exited = os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+                if exited is None or exited.si_pid == self._pid:  # the command's own status is its starter's to take
+                    return True
+                os.waitpid(exited.si_pid, 0)
         except ChildProcessError:
             return False
-        return True
 
     def alive(self) -> set[Process]:
+        """Return the command's live processes, orphans included."""
         if not self.reap():
             return set()
-        import psutil
-
         if self._is_keeper:
             return _with_children([psutil.Process()]) - {psutil.Process()}
-        return _with_children([*self._seen, *_strays(self._pid, str(self._home) if self._home else None)])
-
-    def age_span(self) -> float:
-        """The seconds from the start of the oldest live process to that of the youngest."""
-        import psutil
-
-        starts = []
-        for process in self.alive():
-            with suppress(psutil.Error):
-                starts.append(process.create_time())
-        return max(starts) - min(starts) if starts else 0.0
+        return _with_children([*self._seen, *_strays(self._pid, self._home)])
 
     def remember(self) -> None:
         """Note who is here, for orphans that nobody adopts and for clearing up after a killed gate."""
@@ -135,9 +120,8 @@ class Descendants:
             return
         # A look at every process on the machine is not cheap, and a keeper needs it only if it is itself killed.
         self._next_note = time.monotonic() + (5 if self._is_keeper else 1)
-        import psutil
-
-        if (alive := self.alive()) != self._seen and self._home:
+        alive = self.alive()
+        if alive != self._seen and self._home:
             with suppress(psutil.Error, OSError):
                 known = [(process.pid, process.create_time()) for process in alive]
                 self._home.with_name(".ids").write_text(json.dumps(known))
@@ -146,13 +130,19 @@ class Descendants:
 
 def end_leftovers(folder: Path) -> None:
     """End what a killed gate or worker left running in the workspaces at or below `folder`."""
-    import psutil
-
     known = []
     for record in (folder / ".ids", *folder.glob("*/.ids")):
-        with suppress(OSError, ValueError, TypeError):
-            for pid, created in json.loads(record.read_text()):
-                with suppress(psutil.Error):
-                    if abs((process := psutil.Process(pid)).create_time() - created) < 0.005:
-                        known.append(process)
+        known += _remembered(record)
     kill_all(lambda: _with_children([*known, *_strays(None, f"{folder}/")]) - {psutil.Process()})
+
+
+def _remembered(record: Path) -> list[Process]:
+    """Return the processes of a note that still run. The start time tells one from a later owner of its id."""
+    found = []
+    with suppress(OSError, ValueError, TypeError):
+        for pid, created in json.loads(record.read_text()):
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                if abs(process.create_time() - created) < 0.005:
+                    found.append(process)
+    return found

@@ -43,34 +43,44 @@ ALLOWED = (
 
 
 def search_path() -> list[str]:
-    """A relative entry would resolve inside the project, so it is dropped."""
+    """Return the user's PATH without its relative entries, which would resolve inside the project."""
     return list(dict.fromkeys(entry for entry in os.get_exec_path() if os.path.isabs(entry)))
 
 
 def from_user(names: Iterable[str]) -> dict[str, str]:
+    """Return those of these variables that the user has set."""
     return {name: os.environ[name] for name in names if name in os.environ}
 
 
 def inherited(pass_env: Iterable[str]) -> dict[str, str]:
-    """The part that is the same for every attempt."""
+    """Return the variables that are the same for every attempt."""
     env = {"TERM": "dumb", **toolchain_variables(), **from_user((*ALLOWED, *pass_env))}
     env["PATH"] = os.pathsep.join(search_path())
-    if proxies := [name for name in env if name.upper() in PROXIES]:
-        direct = env.get("no_proxy") or env.get("NO_PROXY")  # the gate's own servers are on loopback
-        env |= dict.fromkeys(("NO_PROXY", "no_proxy"), f"{direct},127.0.0.1" if direct else "127.0.0.1")
-        env |= {name.swapcase(): env[name] for name in proxies if name.swapcase() not in env}
+    proxies = [name for name in env if name.upper() in PROXIES]
+    for name in proxies:
+        env.setdefault(name.swapcase(), env[name])  # each client reads only one of the two spellings
+    if proxies:
+        direct = env.get("no_proxy") or env.get("NO_PROXY") or ""
+        env["NO_PROXY"] = env["no_proxy"] = f"{direct},127.0.0.1".lstrip(",")  # the gate's own servers
     return env
 
 
 def private(workspace: Workspace) -> dict[str, str]:
-    """The part that no setting overrides."""
+    """Return the variables that point into one workspace. No setting overrides them."""
     return {"HOME": str(workspace.home), "PWD": str(workspace.project), "TMPDIR": str(workspace.temp)}
 
 
 def certificate_paths() -> list[Path]:
+    """List the CA files and folders that the user's variables name."""
     return [Path(value) for value in from_user(CERTIFICATES).values() if os.path.isabs(value)]
 
 
 def proxy_passwords() -> dict[str, str]:
+    """Return the passwords in the user's proxy URLs, by names to redact them under."""
     urls = from_user((*PROXIES, *(name.lower() for name in PROXIES)))
-    return {f"{name}-password": unquote(found) for name, url in urls.items() if (found := urlsplit(url).password)}
+    passwords = {}
+    for name, url in urls.items():
+        password = urlsplit(url).password
+        if password:
+            passwords[f"{name}-password"] = unquote(password)
+    return passwords

@@ -1,6 +1,7 @@
 """Choosing how attempts are confined, and running a command that way."""
 
 import os
+import pwd
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,17 +10,20 @@ from pathlib import Path
 from field_test.config.files import ConfigFile
 from field_test.errors import GateError
 from field_test.sandbox import bwrap, environment, process
-from field_test.sandbox.bwrap import Ports, View
-from field_test.sandbox.process import Command, Ending, Listener
-from field_test.sandbox.toolchains import is_within, program_paths, toolchain_paths
+from field_test.sandbox.bwrap import OwnNetwork
+from field_test.sandbox.mounts import View
+from field_test.sandbox.process import Command, Listener, ProcessResult
+from field_test.sandbox.toolchains import program_paths, toolchain_paths
 from field_test.sandbox.workspace import Workspace, temp_folder
 from field_test.text import fill, shell_words
 
-_SYSTEM = ("/usr", "/bin", "/lib", "/etc")
+_SYSTEM = tuple(map(Path, ("/usr", "/bin", "/lib", "/etc")))
 
 
 @dataclass(frozen=True)
 class Isolation:
+    """How commands are confined: by bubblewrap, by the user's wrapper, by both or by neither."""
+
     view: View | None = None  # under bwrap
     wrapper: tuple[str, ...] = ()
     allow_hosts: tuple[str, ...] | None = None
@@ -27,49 +31,80 @@ class Isolation:
 
     @property
     def name(self) -> str:
-        parts = [name for name, used in (("bwrap", self.view), ("wrapper", self.wrapper)) if used]
-        return "+".join(parts) or "process"
+        """The name that records and reports give it."""
+        if self.view and self.wrapper:
+            return "bwrap+wrapper"
+        if self.view:
+            return "bwrap"
+        if self.wrapper:
+            return "wrapper"
+        return "process"
 
     def reading(self, paths: Iterable[Path]) -> "Isolation":
+        """Return this isolation with more paths readable."""
         if self.view is None:
             return self
         return replace(self, view=replace(self.view, readable=(*self.view.readable, *paths)))
 
+    def hiding(self, paths: Iterable[Path]) -> "Isolation":
+        """Return this isolation with more paths hidden, and the toolchains in them still readable."""
+        if self.view is None:
+            return self
+        more = tuple(path for path in paths if path not in self.view.hidden and not _holds_any(path, _SYSTEM))
+        covered = replace(self, view=replace(self.view, hidden=(*self.view.hidden, *dict.fromkeys(more))))
+        return covered.revealing(toolchain_paths(environment.search_path(), more))
+
     def revealing(self, paths: Iterable[Path]) -> "Isolation":
         """Like `reading`, for paths that the gate has guessed at: never a whole folder that is meant to be hidden."""
-        hidden = self.view.hidden if self.view else ()
-        return self.reading(path for path in paths if not any(is_within(one, [path.resolve()]) for one in hidden))
+        if self.view is None:
+            return self
+        hidden = self.view.hidden
+        return self.reading(path for path in paths if not _holds_any(path.resolve(), hidden))
 
-    def run(self, command: Command, workspace: Workspace, listener: Listener, ports: Ports | None = None) -> Ending:
+    def run(
+        self, command: Command, workspace: Workspace, listener: Listener, network: OwnNetwork | None = None
+    ) -> ProcessResult:
+        """Run a command in a workspace, confined. Only bwrap can give it a `network` of its own."""
         places = {"project_dir": workspace.project, "home_dir": workspace.home, "temp_dir": workspace.temp}
-        wrapper = [fill(word, {name: str(path) for name, path in places.items()}) for word in self.wrapper]
+        variables = {name: str(path) for name, path in places.items()}
+        wrapper = [fill(word, variables) for word in self.wrapper]
         command = replace(command, argv=[*wrapper, *command.argv], private_home=workspace.home)
         if self.view is None:
             return process.run(command, listener)
-        with bwrap.confine(command, self.view, workspace, ports) as confined:
+        with bwrap.confine(command, self.view, workspace, network) as confined:
             return process.run(confined, listener)
 
 
 def choose(file: ConfigFile, mode: str, private: Sequence[Path]) -> Isolation:
-    """`private` is what an agent must not see besides the user's HOME and the config: results, sources."""
-    settings = file.config.sandbox
+    """Choose the confinement that a mode asks for and this machine can give.
+
+    `private` is what an agent must not see besides the user's HOME and the config: results, sources.
+    """
     wrapper = _wrapper(file)
-    problem = bwrap.problem() if mode == "bwrap" or (mode == "auto" and not wrapper) else None
-    if problem and mode == "bwrap":
+    if mode == "process" or (mode == "auto" and wrapper):
+        return _without_bwrap(file, wrapper, None)
+    problem = bwrap.problem()
+    if problem is None:
+        return _with_bwrap(file, wrapper, private)
+    if mode == "bwrap":
         raise GateError(f"the sandbox 'bwrap' was asked for, but {problem}")
-    if problem or mode == "process" or (mode == "auto" and wrapper):
-        if settings.allow_hosts is not None:
-            why = problem or 'another sandbox is chosen. Set mode = "bwrap"'
-            raise file.error(f"sandbox.allow_hosts needs bwrap, but {why}")
-        return Isolation(wrapper=wrapper, fell_back=problem)
-    named = {key: [file.resolve(path) for path in getattr(settings, key)] for key in ("read", "write")}
-    for key, paths in named.items():
-        for path in paths:
-            if not path.exists():
-                raise file.error(f"sandbox.{key}: {path} does not exist")
+    return _without_bwrap(file, wrapper, problem)
+
+
+def _without_bwrap(file: ConfigFile, wrapper: tuple[str, ...], problem: str | None) -> Isolation:
+    if file.config.sandbox.allow_hosts is not None:
+        why = problem or 'another sandbox is chosen. Set mode = "bwrap"'
+        raise file.error(f"sandbox.allow_hosts needs bwrap, but {why}")
+    return Isolation(wrapper=wrapper, fell_back=problem)
+
+
+def _with_bwrap(file: ConfigFile, wrapper: tuple[str, ...], private: Sequence[Path]) -> Isolation:
+    settings = file.config.sandbox
+    readable = _existing(file, "read", settings.read)
+    writable = _existing(file, "write", settings.write)
     wanted = (*_homes(), temp_folder(), *map(Path, bwrap.SHARED_FOLDERS), file.folder, file.path, *private)
     real = dict.fromkeys(path.resolve() for path in wanted)
-    hidden = tuple(path for path in real if not any(is_within(Path(system), [path]) for system in _SYSTEM))
+    hidden = tuple(path for path in real if not _holds_any(path, _SYSTEM))
     tools = [
         *toolchain_paths(environment.search_path(), hidden),
         *program_paths(Path(bwrap.PYTHON)),
@@ -79,25 +114,38 @@ def choose(file: ConfigFile, mode: str, private: Sequence[Path]) -> Isolation:
         Path("/etc/resolv.conf").resolve(),  # often a link into /run
         Path("/run/current-system"),  # where NixOS keeps every program
     ]
-    view = View(hidden, tuple(named["read"]), tuple(named["write"]))
-    return Isolation(view, wrapper, settings.allow_hosts).revealing(tools)
+    return Isolation(View(hidden, readable, writable), wrapper, settings.allow_hosts).revealing(tools)
+
+
+def _existing(file: ConfigFile, key: str, written: Sequence[str]) -> tuple[Path, ...]:
+    paths = tuple(map(file.resolve, written))
+    for path in paths:
+        if not path.exists():
+            raise file.error(f"sandbox.{key}: {path} does not exist")
+    return paths
+
+
+def _holds_any(folder: Path, paths: Iterable[Path]) -> bool:
+    return any(path.is_relative_to(folder) for path in paths)
 
 
 def named_paths(shell_command: str) -> list[Path]:
-    """The files that a command names by absolute path, with the installation of any that is a program."""
+    """List the files that a command names by absolute path, with the installation of any that is a program."""
     found: list[Path] = []
     for word in shell_words(shell_command):
         candidate = word if word.startswith("/") else word.partition("=")[2]
-        if candidate.startswith("/") and os.path.isfile(candidate):
-            found += program_paths(Path(candidate)) if os.access(candidate, os.X_OK) else [Path(candidate)]
+        is_file = candidate.startswith("/") and os.path.isfile(candidate)
+        if is_file and os.access(candidate, os.X_OK):
+            found += program_paths(Path(candidate))
+        elif is_file:
+            found.append(Path(candidate))
         elif " " in word and word != shell_command:  # the script of an inner `sh -c`
             found += named_paths(word)
     return found
 
 
 def _homes() -> list[Path]:
-    import pwd
-
+    """List the user's home by HOME and by the password database, which may differ."""
     try:
         return [Path.home(), Path(pwd.getpwuid(os.getuid()).pw_dir)]
     except KeyError:  # a container's user may have no entry
@@ -105,6 +153,7 @@ def _homes() -> list[Path]:
 
 
 def _wrapper(file: ConfigFile) -> tuple[str, ...]:
+    """Return the words of the user's wrapper. A program with a slash in its name is taken from the config's folder."""
     wrapper = file.config.sandbox.wrapper or ()
     try:
         words = shlex.split(wrapper) if isinstance(wrapper, str) else wrapper
@@ -112,5 +161,5 @@ def _wrapper(file: ConfigFile) -> tuple[str, ...]:
         raise file.error(f"sandbox.wrapper: {error}") from None
     filled = [fill(word, {"config_dir": str(file.folder)}) for word in words]
     if filled and "/" in filled[0]:
-        filled[0] = str(file.folder / Path(filled[0]).expanduser())
+        filled[0] = str(file.folder / os.path.expanduser(filled[0]))
     return tuple(filled)

@@ -1,7 +1,7 @@
 """Running one command: bytes in, bytes out, a time limit that holds, and no process left behind."""
 
+import errno
 import os
-import selectors
 import signal
 import subprocess
 import time
@@ -9,18 +9,23 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
+
+from psutil import Process
 
 from field_test import limits
 from field_test.errors import GateError, Interrupted
 from field_test.sandbox import descendants
 from field_test.sandbox.descendants import Descendants, command_line
-
-if TYPE_CHECKING:
-    from psutil import Process
+from field_test.sandbox.streams import Streams
+from field_test.sandbox.terminal import Terminal
 
 _TICK = 0.05
 _SETTLE = 0.1  # lets a child such as `tee` write its last bytes before it counts as left behind
+_TOO_LONG = (
+    "the command is too long for the system (Linux takes 128 KB in one argument). "
+    "Give a long prompt by {{prompt_file}} or on standard input"
+)
 
 # Set by a worker, so that a stop signal or the death of the gate ends the command under way.
 should_stop: Callable[[], bool] = lambda: False  # noqa: E731
@@ -28,6 +33,8 @@ should_stop: Callable[[], bool] = lambda: False  # noqa: E731
 
 @dataclass(frozen=True)
 class Command:
+    """A program to run, with all that it is given."""
+
     argv: Sequence[str]
     cwd: Path
     env: Mapping[str, str]
@@ -43,30 +50,32 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Ending:
+class ProcessResult:
+    """How a command ended."""
+
     exit_code: int | None  # None when the gate ended it
     timed_out: bool
     seconds: float
-    ended: tuple[str, ...]
-    started: bool
+    ended: tuple[str, ...]  # the command lines of what was still running
+    started: bool  # False when the sandbox failed before it reached the command
 
 
 class Listener:
     """Gets a command's output as it comes."""
 
     def stdout(self, data: bytes) -> bytes | None:
-        """On a terminal, what this returns is typed back."""
+        """Receive standard output. On a terminal, what this returns is typed back."""
         return None
 
     def stderr(self, data: bytes) -> None:
-        return None
+        """Receive standard error."""
 
     def tick(self) -> bool:
         """Called every few hundredths of a second. True ends the command."""
         return False
 
-    def time_up(self, youngest: float) -> None:
-        """Called at the time limit, before anything is ended, with the age of the command's youngest process."""
+    def time_up(self) -> None:
+        """Called at the time limit, before anything is ended."""
 
 
 class Captured(Listener):
@@ -98,186 +107,164 @@ class Captured(Listener):
 
 
 class Child(Protocol):
+    """A started process, with pipes or on a terminal."""
+
     pid: int
 
     def poll(self) -> int | None: ...
 
 
 def run_on_host(argv: Sequence[str], cwd: Path, timeout: float = 600, env: Mapping[str, str] | None = None) -> Captured:
-    """One of the user's own tools, with the user's own environment."""
+    """Run one of the user's own tools, unconfined and with the user's own environment."""
     output = Captured()
+    command = Command(argv, cwd, {**os.environ, "PWD": str(cwd), **(env or {})}, timeout)
     try:
-        ending = run(Command(argv, cwd, {**os.environ, "PWD": str(cwd), **(env or {})}, timeout), output)
+        result = run(command, output)
     except (FileNotFoundError, PermissionError):
         raise GateError(f"{argv[0]} is needed here, but is not on PATH. Install it, or add it to PATH") from None
-    if ending.timed_out:
+    if result.timed_out:
         raise GateError(f"`{' '.join(argv)}` did not finish in {timeout:.0f} s")
-    output.exit_code = ending.exit_code
+    output.exit_code = result.exit_code
     return output
 
 
-def run(command: Command, listener: Listener) -> Ending:
+def run(command: Command, listener: Listener) -> ProcessResult:
+    """Run a command to its end or its time limit, and then end everything that it started."""
     if should_stop():
         raise Interrupted
     with ExitStack() as stack:
-        return _Pump(command, listener, stack).run()
-
-
-class _Pump:
-    def __init__(self, command: Command, listener: Listener, stack: ExitStack) -> None:
-        self.command, self.listener = command, listener
-        self.selector = stack.enter_context(selectors.PollSelector())
-        self.begun = time.monotonic()
-        self.unsent = memoryview(command.stdin)
-        self.status = b""
-        self.child = self._spawn(stack)
-        self.family = Descendants(self.child.pid, command.private_home)
-        if command.status_fd is not None:
-            self._watch(command.status_fd, self._add_status)
-        for descriptor, action in command.events.items():
-            self._once(descriptor, action)
-        with suppress(AttributeError, OSError):  # elsewhere, an exit is noticed at the next tick
-            exit_fd = os.pidfd_open(self.child.pid)
+        streams = Streams()
+        start = _start_on_terminal if command.terminal else _start_with_pipes
+        try:
+            child = start(command, listener, streams, stack)
+        except OSError as error:
+            if error.errno == errno.E2BIG:
+                raise OSError(errno.E2BIG, _TOO_LONG) from None
+            raise
+        with suppress(AttributeError, OSError):  # without pidfd, an exit is noticed at the next tick
+            exit_fd = os.pidfd_open(child.pid)
             stack.callback(os.close, exit_fd)
-            self._once(exit_fd, lambda: None)
+            streams.once(exit_fd, lambda: None)
+        return _Supervisor(command, listener, child, streams).run()
 
-    def _spawn(self, stack: ExitStack) -> Child:
-        command = self.command
-        if command.terminal:
-            from field_test.sandbox.terminal import Terminal
 
-            terminal = stack.enter_context(Terminal(command.argv, command.cwd, command.env, command.pass_fds))
-            self._watch(terminal.descriptor, lambda data: terminal.type(self.listener.stdout(data) or b""))
-            return terminal
-        child = subprocess.Popen(
-            command.argv,
-            cwd=command.cwd,
-            env=command.env,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            bufsize=0,
-            pass_fds=command.pass_fds,
-            start_new_session=True,
-        )
-        stdin, stdout, stderr = child.stdin, child.stdout, child.stderr
-        assert stdin and stdout and stderr
-        for pipe in (stdin, stdout, stderr):
-            stack.enter_context(pipe)
-        self._watch(stdout.fileno(), self.listener.stdout)
-        self._watch(stderr.fileno(), self.listener.stderr)
+def _start_on_terminal(command: Command, listener: Listener, streams: Streams, stack: ExitStack) -> Child:
+    terminal = stack.enter_context(Terminal(command.argv, command.cwd, command.env, command.pass_fds))
+    streams.read(terminal.descriptor, lambda data: terminal.type(listener.stdout(data) or b""))
+    return terminal
 
-        def feed() -> None:
-            try:
-                self.unsent = self.unsent[os.write(stdin.fileno(), self.unsent[:65536]) :]
-            except BlockingIOError:
-                return
-            except BrokenPipeError:  # an agent need not read its prompt
-                self.unsent = self.unsent[:0]
-            if not self.unsent:
-                self.selector.unregister(stdin)
-                stdin.close()
 
-        os.set_blocking(stdin.fileno(), False)
-        self.selector.register(stdin, selectors.EVENT_WRITE, feed)
-        return child
+def _start_with_pipes(command: Command, listener: Listener, streams: Streams, stack: ExitStack) -> Child:
+    child = subprocess.Popen(
+        command.argv,
+        cwd=command.cwd,
+        env=command.env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        bufsize=0,
+        pass_fds=command.pass_fds,
+        start_new_session=True,
+    )
+    assert child.stdin and child.stdout and child.stderr
+    streams.write(stack.enter_context(child.stdin), command.stdin)
+    streams.read(stack.enter_context(child.stdout).fileno(), listener.stdout)
+    streams.read(stack.enter_context(child.stderr).fileno(), listener.stderr)
+    return child
 
-    def _watch(self, descriptor: int, receive: Callable[[bytes], object]) -> None:
-        def read() -> None:
-            try:
-                data = os.read(descriptor, 1 << 18)
-            except BlockingIOError:
-                return
-            except OSError:  # how a terminal says that it has closed
-                data = b""
-            if data:
-                receive(data)
-            else:
-                self.selector.unregister(descriptor)
 
-        os.set_blocking(descriptor, False)
-        self.selector.register(descriptor, selectors.EVENT_READ, read)
+class _Supervisor:
+    """Watches one started command: moves its output, keeps its time, and ends its descendants."""
 
-    def _once(self, descriptor: int, action: Callable[[], None]) -> None:
-        def fire() -> None:
-            self.selector.unregister(descriptor)
-            action()
+    def __init__(self, command: Command, listener: Listener, child: Child, streams: Streams) -> None:
+        self._command = command
+        self._listener = listener
+        self._child = child
+        self._streams = streams
+        self._begun = time.monotonic()
+        self._family = Descendants(child.pid, command.private_home)
+        self._is_confined = command.status_fd is not None
+        self._status = b""
+        if command.status_fd is not None:
+            streams.read(command.status_fd, self._add_status)
+        for descriptor, action in command.events.items():
+            streams.once(descriptor, action)
 
-        self.selector.register(descriptor, selectors.EVENT_READ, fire)
-
-    def _add_status(self, data: bytes) -> None:
-        self.status = (self.status + data)[:64]
-
-    def _move(self, wait: float) -> bool:
-        ready = self.selector.select(wait)
-        for key, _ in ready:
-            key.data()
-        return bool(ready)
-
-    def _exit_code(self) -> int | None:
-        lines = self.status.split(b"\n")
-        if len(lines) > 2 and lines[1].isdigit():
-            return int(lines[1])
-        code = self.child.poll()
-        return 128 - code if code is not None and code < 0 else code
-
-    def run(self) -> Ending:
+    def run(self) -> ProcessResult:
         try:
             code, timed_out = self._wait()
-            seconds = time.monotonic() - self.begun
-            ended = self._end_politely(settle=code is not None)
+            seconds = time.monotonic() - self._begun
+            ended = self._end_politely(has_exited=code is not None)
         finally:
-            self.child.poll()
-            descendants.kill_all(self.family.alive)
-            self.child.poll()
-            self.family.reap()
-        deadline = time.monotonic() + 0.5
-        while self._move(0) and time.monotonic() < deadline:
-            pass
-        return Ending(code, timed_out, seconds, ended, self.command.status_fd is None or bool(self.status))
+            self._child.poll()
+            descendants.kill_all(self._family.alive)
+            self._child.poll()
+            self._family.reap()
+        self._streams.drain(0.5)
+        started = bool(self._status) or not self._is_confined
+        return ProcessResult(code, timed_out, seconds, ended, started)
+
+    def _add_status(self, data: bytes) -> None:
+        self._status = (self._status + data)[:64]
+
+    def _exit_code(self) -> int | None:
+        """Return the command's status as a shell gives it, or None while it runs."""
+        lines = self._status.split(b"\n")
+        if len(lines) > 2 and lines[1].isdigit():
+            return int(lines[1])
+        code = self._child.poll()
+        if code is not None and code < 0:
+            return 128 - code
+        return code
 
     def _wait(self) -> tuple[int | None, bool]:
-        next_tick = self.begun + _TICK
-        while (code := self._exit_code()) is None:
+        """Move output until the command exits or must be ended. Return its status, and whether time ran out."""
+        next_tick = self._begun + _TICK
+        while True:
+            code = self._exit_code()
+            if code is not None:
+                return code, False
             now = time.monotonic()
-            if now >= self.begun + self.command.timeout:
-                self.listener.time_up(now - self.begun - self.family.age_span())
+            if now >= self._begun + self._command.timeout:
+                self._listener.time_up()
                 return None, True
             if now >= next_tick:
                 next_tick = now + _TICK
                 if should_stop():
                     raise Interrupted
-                if self.listener.tick():
+                if self._listener.tick():
                     return None, False
-                self.family.reap()
-                if self.command.status_fd is None:  # a sandbox's processes end with it
-                    self.family.remember()
-            self._move(_TICK)
-        return code, False
+                self._family.reap()
+                if not self._is_confined:  # a sandbox's processes end with it
+                    self._family.remember()
+            self._streams.move(_TICK)
 
-    def _end_politely(self, settle: bool) -> tuple[str, ...]:
-        """Send TERM to whatever is still running, drain its output for a while, and say what it was."""
+    def _end_politely(self, has_exited: bool) -> tuple[str, ...]:
+        """Send TERM to whatever is still running, move its output for a while, and return the command lines."""
+        running = self._running_after(_SETTLE if has_exited else 0)
+        if running:
+            descendants.send(running, signal.SIGTERM)
+            self._running_after(descendants.GRACE)
+        return tuple(sorted(running.values()))
 
-        def wait_for_quiet(seconds: float) -> "dict[Process, list[str]]":
-            deadline = time.monotonic() + seconds
-            while True:
-                self.child.poll()
-                lines = {process: command_line(process) for process in self.family.alive()}
-                running = {process: line for process, line in lines.items() if line and not self._is_confinement(line)}
-                if not running or time.monotonic() >= deadline:
-                    return running
-                pause = time.monotonic() + 0.02
-                while time.monotonic() < pause:
-                    self._move(0.02)
-
-        if not (running := wait_for_quiet(_SETTLE if settle else 0)):
-            return ()
-        descendants.send(running, signal.SIGTERM)
-        wait_for_quiet(descendants.GRACE)
-        return tuple(sorted(" ".join(line) for line in running.values()))
+    def _running_after(self, seconds: float) -> dict[Process, str]:
+        """Wait up to this long for the descendants to exit, and return those that have not."""
+        deadline = time.monotonic() + seconds
+        while True:
+            self._child.poll()
+            running = {}
+            for process in self._family.alive():
+                line = command_line(process)
+                if line and not self._is_confinement(line):
+                    running[process] = " ".join(line)
+            if not running or time.monotonic() >= deadline:
+                return running
+            self._streams.move_for(0.02)
 
     def _is_confinement(self, line: Sequence[str]) -> bool:
-        """The sandbox's own processes, which must outlive the rest for TERM to reach it."""
-        if self.command.status_fd is None:
+        """Whether this is one of the sandbox's own processes, which must outlive the rest for TERM to reach it."""
+        if not self._is_confined:
             return False
-        return line[0] == self.command.argv[0] or any(f"/fd/{self.command.pass_fds[0]}" in word for word in line)
+        if line[0] == self._command.argv[0]:
+            return True
+        return any(f"/fd/{self._command.pass_fds[0]}" in word for word in line)

@@ -4,10 +4,11 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from field_test import limits
+from field_test.sandbox.contents import Content, contents_of
 from field_test.sandbox.tree import Tree, entries, open_regular
 
 
@@ -22,10 +23,11 @@ def relocate(data: bytes, old: Mapping[str, str], new: Mapping[str, str]) -> byt
 
 @dataclass(frozen=True)
 class Template:
-    """Scripts' first lines, links and lock files name the place and the registry that they were made with.
+    """A prepared project, listed once so that each copy is quick.
 
-    `variables` holds those names, and `bound` the files that hold them. A copy gets its own. Files are never
-    hard-linked: one attempt could then change the next one's.
+    Scripts' first lines, links and lock files name the place and the registry that they were made with. `variables`
+    holds those names, and `bound` the files that hold them, which a copy rewrites. Files are never hard-linked: one
+    attempt could then change the next one's.
     """
 
     project: Path
@@ -34,27 +36,47 @@ class Template:
     files: tuple[str, ...]
     links: Mapping[str, str]
     bound: frozenset[str]
+    contents: Mapping[str, Content]  # to compare a copy with
 
     @classmethod
     def of(cls, project: Path, variables: Mapping[str, str]) -> "Template":
+        """List a project that was prepared with these variables."""
+        return cls.without_history(project, variables).with_history()
+
+    @classmethod
+    def without_history(cls, project: Path, variables: Mapping[str, str]) -> "Template":
+        """List all but .git, which git may still be writing."""
+        nothing = cls(project, variables, (), (), {}, frozenset(), contents_of(Tree(project)))
+        return nothing._with(entry for entry in entries(project) if entry.name != ".git")
+
+    def with_history(self) -> "Template":
+        return self._with(entry for entry in entries(self.project) if entry.name == ".git")
+
+    def _with(self, top: Iterable[os.DirEntry[str]]) -> "Template":
+        """Add these entries of the project's root, with all that is below them."""
         folders, files, links = [], [], {}
-        pending = [""]
+        pending = [(entry.name, entry) for entry in top]
         while pending:
-            prefix = pending.pop()
-            for entry in entries(project / prefix):
-                path = prefix + entry.name
-                if entry.is_symlink():
-                    links[path] = os.readlink(entry.path)
-                elif entry.is_dir():
-                    folders.append(path)
-                    pending.append(f"{path}/")
-                elif entry.is_file():
-                    files.append(path)
-        names = [os.fsencode(value) for value in variables.values()]
-        bound = frozenset(path for path in files if _is_bound(project / path, names))
-        return cls(project, variables, tuple(folders), tuple(files), links, bound)
+            path, entry = pending.pop()
+            if entry.is_symlink():
+                links[path] = os.readlink(entry.path)
+            elif entry.is_dir():
+                folders.append(path)
+                pending += [(f"{path}/{inner.name}", inner) for inner in entries(entry.path)]
+            elif entry.is_file():
+                files.append(path)
+        names = [os.fsencode(value) for value in self.variables.values()]
+        bound = {path for path in files if _is_bound(f"{self.project}/{path}", names)}
+        return replace(
+            self,
+            folders=(*self.folders, *folders),
+            files=(*self.files, *files),
+            links={**self.links, **links},
+            bound=self.bound | bound,
+        )
 
     def copy_to(self, project: Path, variables: Mapping[str, str]) -> None:
+        """Fill an empty folder with a copy that has its own variables."""
         for folder in self.folders:
             os.mkdir(f"{project}/{folder}")
         for path in self.files:
@@ -64,43 +86,54 @@ class Template:
         self.rebind(project, variables)
 
     def rebind(self, project: Path, variables: Mapping[str, str]) -> None:
+        """Rewrite the files and links of a copy that name the template's variables."""
         for path in self.bound:
             (project / path).write_bytes(relocate((self.project / path).read_bytes(), self.variables, variables))
             shutil.copystat(self.project / path, project / path)
         for path, link in self.links.items():
-            if link.startswith("/") and (
-                moved := relocate(os.fsencode(link), self.variables, variables)
-            ) != os.fsencode(link):
+            moved = os.fsdecode(relocate(os.fsencode(link), self.variables, variables))
+            if link.startswith("/") and moved != link:
                 (project / path).unlink()
-                os.symlink(moved, os.fsencode(project / path))
+                os.symlink(moved, project / path)
 
 
 def copy_file(source: str, target: str) -> None:
-    """Content, mode and time, in fewer calls than shutil makes. Where the file system can, blocks are shared."""
+    """Copy content, mode and time to a new file, in fewer calls than shutil makes."""
     reader = os.open(source, os.O_RDONLY)
     try:
-        found = os.fstat(reader)
-        writer = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, found.st_mode & 0o777 | 0o200)
+        status = os.fstat(reader)
+        writer = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, status.st_mode & 0o777 | 0o200)
         try:
-            left = found.st_size
-            try:
-                while left > 0 and (copied := os.copy_file_range(reader, writer, left)):
-                    left -= copied
-            except (AttributeError, OSError):
-                with open(reader, "rb", closefd=False) as rest, open(writer, "wb", closefd=False) as out:
-                    shutil.copyfileobj(rest, out)
-            os.utime(writer, ns=(found.st_atime_ns, found.st_mtime_ns))
+            _copy_content(reader, writer, status.st_size)
+            os.utime(writer, ns=(status.st_atime_ns, status.st_mtime_ns))
         finally:
             os.close(writer)
     finally:
         os.close(reader)
 
 
-def _is_bound(path: Path, names: Iterable[bytes]) -> bool:
-    if path.suffix == ".pyc" or (file := open_regular(path)) is None:
+def _copy_content(reader: int, writer: int, size: int) -> None:
+    """Copy with the call of Linux that shares blocks where the file system can, and by reading where that fails."""
+    try:
+        while size > 0:
+            copied = os.copy_file_range(reader, writer, size)
+            if not copied:
+                return
+            size -= copied
+    except (AttributeError, OSError):
+        with open(reader, "rb", closefd=False) as source, open(writer, "wb", closefd=False) as target:
+            shutil.copyfileobj(source, target)
+
+
+def _is_bound(path: str, names: Iterable[bytes]) -> bool:
+    """Whether this is a text file that holds one of the names."""
+    if path.endswith(".pyc"):
+        return False
+    file = open_regular(path)
+    if file is None:
         return False
     with file:
-        data = file.read(limits.CHECKED_FILE)
+        data = file.read(min(os.fstat(file.fileno()).st_size, limits.CHECKED_FILE))
     return any(name in data for name in names) and b"\0" not in data
 
 
@@ -111,7 +144,11 @@ class Baseline:
     tree: Tree
     prepared_with: Mapping[str, str]
     variables: Mapping[str, str]
+    untouched: frozenset[str]  # the files that the attempt has left just as they are here
 
     def read(self, path: str) -> bytes | None:
+        """Return a file of the template, with this attempt's paths and addresses in it."""
         data = self.tree.read(path)
-        return data if not data or b"\0" in data else relocate(data, self.prepared_with, self.variables)
+        if not data or b"\0" in data:
+            return data
+        return relocate(data, self.prepared_with, self.variables)

@@ -2,36 +2,43 @@
 
 import os
 import select
+import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-import pexpect
+from ptyprocess import PtyProcess  # type: ignore[import-untyped]
 
 
 class Terminal:
-    def __init__(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], pass_fds: Sequence[int]) -> None:
-        class Spawn(pexpect.spawn):  # type: ignore[type-arg]
-            def _spawnpty(self, args: Any, **options: Any) -> Any:  # pexpect has no option for this
-                return super()._spawnpty(args, pass_fds=pass_fds, **options)  # type: ignore[misc]
+    """A running child, and the descriptor from which its screen is read."""
 
+    def __init__(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], pass_fds: Sequence[int]) -> None:
         for descriptor in pass_fds:
             os.set_inheritable(descriptor, True)
-        terminal_env = {**env, "TERM": "xterm-256color"}
-        # Wide, so that no line is wrapped, and without echo, so that typed text is not taken for the agent's.
-        self._child = Spawn(argv[0], list(argv[1:]), cwd=str(cwd), env=terminal_env, echo=False, dimensions=(50, 500))
-        assert self._child.pid is not None
+        program = shutil.which(argv[0], path=env.get("PATH")) or argv[0]
+        self._child = PtyProcess.spawn(
+            [program, *argv[1:]],
+            cwd=str(cwd),
+            env={**env, "TERM": "xterm-256color"},
+            echo=False,  # or typed text would be taken for the agent's
+            dimensions=(50, 500),  # wide, so that no line is wrapped
+            pass_fds=pass_fds,
+        )
         self.pid: int = self._child.pid
-        self.descriptor: int = self._child.child_fd
+        self.descriptor: int = self._child.fd
 
     def poll(self) -> int | None:
+        """Return the exit code as `Popen.poll` does: None while running, and negative for a signal."""
         if self._child.isalive():
             return None
-        code: int = -self._child.signalstatus if self._child.signalstatus else self._child.exitstatus or 0
-        return code
+        if self._child.signalstatus:
+            return -int(self._child.signalstatus)
+        return int(self._child.exitstatus or 0)
 
     def type(self, data: bytes) -> None:
+        """Send keys. It gives up on a child that has taken none for a second."""
         with suppress(OSError):
             while data and select.select([], [self.descriptor], [], 1)[1]:
                 data = data[os.write(self.descriptor, data[:1024]) :]

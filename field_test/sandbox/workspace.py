@@ -24,6 +24,8 @@ _INHERITED = (
 
 @dataclass(frozen=True)
 class Workspace:
+    """The three folders that one attempt may write: its project, HOME and temp folder."""
+
     root: Path
 
     @property
@@ -40,10 +42,11 @@ class Workspace:
 
     @property
     def tree(self) -> Tree:
+        """The project, for safe reading. Its links may lead anywhere in the workspace."""
         return Tree(self.project, self.root)
 
     def write_home(self, path: str, content: str | bytes) -> Path:
-        """Only before an agent has run here: afterwards any path may be a link."""
+        """Write a file in HOME. Call it only before an agent has run here: afterwards any path may be a link."""
         file = self.home / path
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content.encode() if isinstance(content, str) else content)
@@ -51,19 +54,22 @@ class Workspace:
 
 
 def temp_folder() -> Path:
+    """Return the real path of the system's temp folder."""
     return Path(tempfile.gettempdir()).resolve()
 
 
 def _new_folder(parent: Path) -> Path:
+    """Create a private folder whose name says nothing."""
     while True:
+        folder = parent / secrets.token_hex(4)
         with suppress(FileExistsError):
-            (folder := parent / secrets.token_hex(4)).mkdir(0o700)
+            folder.mkdir(0o700)
             return folder
 
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """Holds everything temporary of one run."""
+    """Yield a folder for everything temporary of one run, locked while in use and removed afterwards."""
     temp = temp_folder()
     for folder in (temp, *temp.parents):
         for name in _INHERITED:
@@ -92,6 +98,7 @@ def is_abandoned(scratch: Path) -> bool:
 
 
 def new_workspace(scratch: Path) -> Workspace:
+    """Create an empty workspace in a run's scratch folder."""
     workspace = Workspace(_new_folder(scratch))
     for folder in (workspace.project, workspace.home, workspace.temp):
         folder.mkdir()
@@ -99,7 +106,7 @@ def new_workspace(scratch: Path) -> Workspace:
 
 
 def remove(folder: Path) -> None:
-    """Never raises, even where an agent has taken permissions away or nested folders deeper than Python can go."""
+    """Delete a folder. It never raises, even where an agent took permissions away or nested folders very deep."""
     with suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
     if folder.is_dir() and not folder.is_symlink():
@@ -109,7 +116,8 @@ def remove(folder: Path) -> None:
 
 
 def is_full(folder: Path) -> bool:
+    """Whether a folder's disk is out of space or of inodes."""
     usage = os.statvfs(folder)
-    return (usage.f_blocks > 0 and usage.f_bavail * usage.f_frsize < 1024 * 1024) or (
-        usage.f_files > 0 and usage.f_favail < 16
-    )
+    if usage.f_blocks > 0 and usage.f_bavail * usage.f_frsize < 1024 * 1024:
+        return True
+    return usage.f_files > 0 and usage.f_favail < 16

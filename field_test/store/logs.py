@@ -6,16 +6,19 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from field_test import limits
+from field_test.store.disk import writing
 from field_test.store.redaction import Redactor
 
 _CHUNK = limits.MB
 
 
 class Log:
-    """Streams to disk up to a cap. Past it, only the tail is held, and is added on closing."""
+    """A redacted log file with a cap on its size. Past the cap only the tail is held, and is added on closing."""
 
     def __init__(self, path: Path, redactor: Redactor) -> None:
-        self._file = path.open("wb")
+        self._path = path
+        with writing(path):
+            self._file = path.open("wb")
         self._redactor = redactor
         self._held = b""
         self._room = limits.LOG_HEAD
@@ -23,21 +26,26 @@ class Log:
         self.cut = 0
 
     def write(self, data: bytes) -> None:
+        """Add output. An end that may begin a secret is held back until more arrives."""
         ready, self._held = self._redactor.split(self._held + data)
         self._keep(ready)
 
     def _keep(self, data: bytes) -> None:
+        """Write what fits under the cap, and add the rest to the tail."""
         head = data[: self._room]
-        self._file.write(head)
-        self._file.flush()
+        with writing(self._path):
+            self._file.write(head)
+            self._file.flush()
         self._room -= len(head)
         self._tail += data[len(head) :]
-        if (excess := len(self._tail) - limits.LOG_TAIL) > 0:
+        excess = len(self._tail) - limits.LOG_TAIL
+        if excess > 0:
             del self._tail[:excess]
             self.cut += excess
 
     def close(self) -> None:
-        with self._file:
+        """Write what was held back, a line about what was cut, and the tail."""
+        with writing(self._path), self._file:
             self._keep(self._redactor.data(self._held))
             if self.cut:
                 self._file.write(f"\n[log truncated: {self.cut} bytes cut here; head and tail are kept]\n".encode())
@@ -53,6 +61,7 @@ class Spool:
         self.overflowed = False
 
     def write(self, data: bytes) -> None:
+        """Add output, unless it would pass the limit, which sets `overflowed`."""
         if self.size + len(data) > limits.SEARCHED_OUTPUT:
             self.overflowed = True
             return
@@ -61,7 +70,7 @@ class Spool:
         self.size += len(data)
 
     def pieces(self) -> Iterator[str]:
-        """The whole text. Pieces overlap, so that no short match falls between two."""
+        """Yield the whole text in pieces. They overlap, so that no short match falls between two."""
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
         carried = ""
         for offset in range(0, self.size, _CHUNK):
@@ -71,7 +80,7 @@ class Spool:
             carried = piece[-_CHUNK // 16 :]
 
     def excerpt(self, start: int, limit: int, redactor: Redactor) -> str:
-        """What follows `start`, redacted; its head and tail if there is more than `limit`."""
+        """Return what follows `start`, redacted: its head and tail, if there is more than `limit`."""
 
         def text(offset: int, count: int) -> str:
             self._file.seek(offset)
@@ -80,7 +89,8 @@ class Spool:
         if self.size - start <= limit:
             return text(start, limit)
         # Read wider than is kept, so that a secret lying across a cut is still recognised.
-        head, tail = text(start, limit)[: limit // 2], text(self.size - limit, limit)[-limit // 2 :]
+        head = text(start, limit)[: limit // 2]
+        tail = text(self.size - limit, limit)[-limit // 2 :]
         return f"{head}\n[…about {self.size - start - limit} bytes cut…]\n{tail}"
 
     def close(self) -> None:

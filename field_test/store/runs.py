@@ -5,9 +5,9 @@ import json
 import os
 import re
 import secrets
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
@@ -16,9 +16,11 @@ from field_test.errors import GateError
 from field_test.records import FORMAT, Record
 from field_test.records.request import ApiRequest
 from field_test.records.run import Run
-from field_test.records.scorecard import Scorecard
+from field_test.records.scorecard import AttemptKey, Outcomes, Scorecard, attempt_folder
+from field_test.records.stored import StoredRun
 from field_test.records.trajectory import Trajectory
-from field_test.store import atomic
+from field_test.store import atomic, damage
+from field_test.store.disk import writing
 from field_test.store.redaction import Redactor
 from field_test.text import suggestion
 
@@ -26,55 +28,33 @@ R = TypeVar("R", bound=Record)
 
 LEDGER = "RESULTS.md"
 DRILL_REPORT = "drill.json"
+_OUTCOMES = "outcomes.json"
+_UNPLANNED = ".unplanned"  # in the results folder, from the start of a run until its run.json is written
 _ATTEMPT = re.compile(r"round-(\d+)-attempt-(\d+)")
 
 
-@dataclass(frozen=True)
-class StoredRun:
-    """run.json and the scorecards: the only source of truth."""
-
-    folder: Path
-    run: Run
-    cards: tuple[Scorecard, ...]
-
-    def by_cell(self) -> dict[str, list[Scorecard]]:
-        grouped: dict[str, list[Scorecard]] = {cell.id: [] for cell in self.run.cells}
-        for card in sorted(self.cards, key=lambda card: (card.round, card.attempt)):
-            grouped[card.cell].append(card)
-        return grouped
-
-    def card(self, reference: str) -> Scorecard:
-        """By its number, counting from 1, or by the end of its folder's path."""
-        found = [
-            card
-            for number, card in enumerate(self.cards, 1)
-            if reference in (str(number), card.folder, card.folder.partition("/")[2])
-        ]
-        if len(found) != 1:
-            how = "several attempts" if found else "no attempt"
-            raise GateError(
-                f"run {self.run.id} has {how} '{reference}'. Give a number from `field-test show {self.run.id}`"
-            )
-        return found[0]
-
-
 def now() -> str:
+    """Return the time as records store it."""
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 def relative(path: Path, folder: Path) -> str:
+    """Spell a path from a folder, following no link."""
     return os.path.relpath(os.path.normpath(path), folder)
 
 
 def results_folder(config_path: Path | None, results: str | os.PathLike[str] | None) -> Path:
-    """The one that was named, or else results/ beside the config."""
+    """Return the results folder that was named, or else results/ beside the config."""
     if results:
         return Path(results).resolve()
-    path = config_path or Path()
-    return (path if path.is_dir() else path.parent).resolve() / "results"
+    folder = config_path or Path()
+    if not folder.is_dir():
+        folder = folder.parent
+    return folder.resolve() / "results"
 
 
 def prepare_results(results: Path) -> None:
+    """Create the results folder, hidden from git and npm."""
     try:
         results.mkdir(parents=True, exist_ok=True)
         # Someone's own folder (`--results .`) gets no ignore files. Each run carries its own anyway.
@@ -84,12 +64,32 @@ def prepare_results(results: Path) -> None:
         raise GateError(f"cannot write results to {results}: {error.strerror}") from None
 
 
+@contextmanager
+def planning(results: Path) -> Iterator[None]:
+    """Mark the results folder while a run is prepared. If that never ends well, the mark stays."""
+    prepare_results(results)
+    mark = results / _UNPLANNED
+    mark.mkdir(exist_ok=True)
+    _ignore(mark)
+    yield
+    shutil.rmtree(mark, ignore_errors=True)
+
+
+def why_not_latest(reference: str, found: Path) -> str | None:
+    """Say so if `latest` has found an older run than the one that was last begun, which stored nothing."""
+    if reference != "latest" or not (found.parent / _UNPLANNED).exists():
+        return None
+    return f"the last run that was begun never got as far as its first attempt, and {found.name} is an older one"
+
+
 def create_run_folder(results: Path) -> Path:
+    """Create a folder with a new run id for its name."""
     prepare_results(results)
     while True:
         folder = results / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
         try:
-            folder.mkdir()
+            with writing(folder):
+                folder.mkdir()
         except FileExistsError:
             continue
         _ignore(folder)
@@ -97,35 +97,56 @@ def create_run_folder(results: Path) -> Path:
 
 
 def _ignore(folder: Path, but: str = "") -> None:
+    """Hide a folder's content from git and npm. `but` is added to the .gitignore."""
     atomic.write(folder / ".gitignore", f"*\n{but}")
     atomic.write(folder / ".npmignore", "*\n")
 
 
 def save(path: Path, record: Record, redactor: Redactor, *, durable: bool = False) -> None:
+    """Store a record as redacted JSON."""
     atomic.write(path, atomic.as_json(redactor.record(record.model_dump())), durable=durable)
 
 
 def save_lines(path: Path, records: Iterable[Record], redactor: Redactor) -> None:
+    """Store records as redacted JSON, one a line."""
     lines = (json.dumps(redactor.tree(record.model_dump()), ensure_ascii=False) + "\n" for record in records)
-    path.write_bytes("".join(lines).encode())
+    atomic.write(path, "".join(lines))
+
+
+class Damaged(GateError):
+    """A stored record cannot be read."""
+
+    def __init__(self, path: Path, problem: str) -> None:
+        super().__init__(path, problem)
+        self.path = path
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return f"{self.path} is damaged: it {self.problem}. Put it back from a copy, or start a new run"
 
 
 def read(path: Path, kind: type[R]) -> R:
+    """Read a stored record, or raise a GateError that says why it cannot be read."""
     try:
         data = json.loads(path.read_bytes())
         if data["format"] > FORMAT:
             raise GateError(f"{path} has format {data['format']}, which needs a newer field-test")
         return kind.model_validate(data)
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise GateError(f"{path} is damaged: {str(error).splitlines()[0]}") from None
+    except FileNotFoundError:
+        raise Damaged(path, "is missing") from None
+    except OSError as error:
+        raise Damaged(path, f"cannot be read ({error.strerror})") from None
+    except (ValueError, KeyError, TypeError):
+        raise Damaged(path, "is cut short or garbled") from None
 
 
 def read_run(folder: Path) -> Run:
+    """Read a run's run.json."""
     return read(folder / "run.json", Run)
 
 
 def read_trajectory(attempt: Path) -> Trajectory | None:
-    """An attempt that was cut short may have none."""
+    """Read an attempt's trajectory. One that was cut short may have none."""
     try:
         return Trajectory.model_validate_json((attempt / "trajectory.json").read_bytes())
     except (OSError, ValueError):
@@ -133,75 +154,129 @@ def read_trajectory(attempt: Path) -> Trajectory | None:
 
 
 def read_requests(attempt: Path) -> list[ApiRequest]:
-    try:
-        return [
-            ApiRequest.model_validate_json(line)
-            for line in (attempt / "requests.jsonl").read_bytes().split(b"\n")
-            if line
-        ]
-    except FileNotFoundError:
-        return []
-    except ValueError:
-        raise GateError(f"{attempt / 'requests.jsonl'} is damaged") from None
+    """Read the requests that an attempt made of the stand-in API, as far as they can be read."""
+    requests = []
+    with suppress(OSError, ValueError):
+        for line in (attempt / "requests.jsonl").read_bytes().split(b"\n"):
+            requests.append(ApiRequest.model_validate_json(line))
+    return requests
 
 
 def attempt_folders(folder: Path, run: Run) -> Iterator[tuple[str, int, int, Path]]:
-    """Cell, round, attempt and path of every attempt that was launched."""
+    """Yield the cell, round, attempt and path of every attempt that was launched."""
     for cell in run.cells:
-        if (folder / cell.id).is_dir():
-            matches = filter(None, map(_ATTEMPT.fullmatch, os.listdir(folder / cell.id)))
-            for round, attempt, name in sorted((int(match[1]), int(match[2]), match[0]) for match in matches):
-                yield cell.id, round, attempt, folder / cell.id / name
+        found = []
+        for path in (folder / cell.id).glob("round-*"):
+            match = _ATTEMPT.fullmatch(path.name)
+            if match:
+                found.append((cell.id, int(match[1]), int(match[2]), path))
+        yield from sorted(found)
 
 
 def load(folder: Path) -> StoredRun:
+    """Read a run with all its scorecards. One that is damaged or gone gets a stand-in, which says so."""
     run = read_run(folder)
-    cards = []
+    briefs = read_outcomes(folder)
+    finished = set(briefs)
     for cell, round, attempt, path in attempt_folders(folder, run):
         if (path / "scorecard.json").exists():
-            card = read(path / "scorecard.json", Scorecard)
-            if (card.cell, card.round, card.attempt) != (cell, round, attempt):
-                raise GateError(f"{path} holds the scorecard of another attempt ({card.folder})")
-            cards.append(card)
-    return StoredRun(folder, run, tuple(cards))
+            finished.add(AttemptKey(cell, round, attempt))
+    positions = {cell.id: position for position, cell in enumerate(run.cells)}
+    keys = sorted((key for key in finished if key.cell in positions), key=lambda key: (positions[key.cell], key))
+    return StoredRun(folder, run, tuple(_read_card(folder, key, briefs.get(key)) for key in keys))
 
 
-def age(folder: Path) -> tuple[str, str]:
-    """Sorts the oldest first. A name has only the second, and the record orders runs made within one."""
+def _read_card(folder: Path, key: AttemptKey, brief: Scorecard | None) -> Scorecard:
+    name = f"{attempt_folder(*key)}/scorecard.json"
     try:
-        with (folder / "run.json").open(encoding="utf-8") as file:
-            created = re.search(r'"created": "([^"]+)"', file.read(400))
-    except (OSError, ValueError):
-        created = None
-    return re.sub(r"\D", "", created[1] if created else folder.name[:15]), folder.name
+        card = read(folder / name, Scorecard)
+    except Damaged as error:
+        return damage.stand_in(key, f"{name} {error.problem}", brief)
+    if card.key != key:
+        return damage.stand_in(key, f"{name} is that of another attempt", brief)
+    return card
 
 
-def run_folders(results: Path) -> list[Path]:
-    return sorted((path.parent for path in results.glob("*/run.json")), key=age)
+def read_outcomes(folder: Path) -> dict[AttemptKey, Scorecard]:
+    """Return, in brief, the scorecards that a run had when its reports were last written."""
+    try:
+        return {card.key: card for card in read(folder / _OUTCOMES, Outcomes).attempts}
+    except Damaged:
+        return {}
+
+
+def save_outcomes(stored: StoredRun) -> None:
+    """Note how each attempt ended, apart from its scorecard. What is known of a damaged one stays."""
+    briefs = read_outcomes(stored.folder)
+    briefs |= {card.key: damage.in_brief(card) for card in stored.cards if card.damage is None}
+    attempts = [card.model_dump(exclude_defaults=True) for card in briefs.values()]
+    atomic.write(stored.folder / _OUTCOMES, atomic.as_json({"format": FORMAT, "attempts": attempts}))
+
+
+def copy_attempt(stored: StoredRun, card: Scorecard, run_folder: Path) -> None:
+    """Copy an attempt into another run. A stand-in goes along, so the copy is as damaged as its origin."""
+    source = stored.folder / card.folder
+    target = run_folder / card.folder
+    if source.is_dir():
+        shutil.copytree(source, target, symlinks=True)
+    if card.damage:
+        target.mkdir(parents=True, exist_ok=True)
+        save(target / "scorecard.json", card, Redactor({}))
+
+
+def age(folder: Path, record: str = "run.json") -> tuple[str, str]:
+    """Return a key that sorts the oldest folder first.
+
+    A name has only the second, so the time in the head of the record orders those that were made within one.
+    """
+    created = folder.name[:15]
+    with suppress(OSError, ValueError), (folder / record).open(encoding="utf-8") as file:
+        match = re.search(r'"created": "([^"]+)"', file.read(400))
+        if match:
+            created = match[1]
+    return re.sub(r"\D", "", created), folder.name
+
+
+def run_folders(results: Path, record: str = "run.json") -> list[Path]:
+    """List the folders that hold this record, oldest first."""
+    folders = [path.parent for path in results.glob(f"*/{record}")]
+    return sorted(folders, key=lambda folder: age(folder, record))
 
 
 def lookup(reference: str, results: Path) -> Path | None:
-    places = (Path(reference), results / reference, results / "selftest" / reference)
-    return next((folder.resolve() for folder in places if (folder / "run.json").is_file()), None)
+    """Return the folder of the run with this path or id, if there is one."""
+    for folder in (Path(reference), results / reference, results / "selftest" / reference):
+        if (folder / "run.json").is_file():
+            return folder.resolve()
+    return None
 
 
 def find(reference: str, results: Path) -> Path:
-    """A run's folder, its id, or `latest`."""
-    if found := lookup(reference, results):
-        if (found / DRILL_REPORT).exists():  # the gate's rule would give its attempts a second verdict
-            raise GateError(f"{found.name} is a run of drills, not of the gate. Its result is in {DRILL_REPORT}")
-        return found
-    folders = run_folders(results)
+    """Return the folder of a run of the gate, given its path, its id or `latest`."""
+    found = lookup(reference, results)
+    if found is None:
+        return latest(reference, run_folders(results), results, "run")
+    if (found / DRILL_REPORT).exists():  # the gate's rule would give its attempts a second verdict
+        raise GateError(f"{found.name} is a run of drills, not of the gate. Its result is in {DRILL_REPORT}")
+    return found
+
+
+def latest(reference: str, folders: Sequence[Path], results: Path, noun: str) -> Path:
+    """Settle a reference that names no folder: `latest` is the last of `folders`, and anything else is an error."""
     if not folders:
-        raise GateError(f"no run '{reference}': {results} holds no runs")
+        raise GateError(f"no {noun} '{reference}': {results} holds no {noun}s")
     if reference == "latest":
         return folders[-1].resolve()
-    raise GateError(f"no run '{reference}' in {results}. {suggestion(reference, [f.name for f in folders[-5:]])}")
+    recent = [folder.name for folder in folders[-5:]]
+    raise GateError(f"no {noun} '{reference}' in {results}. {suggestion(reference, recent)}")
 
 
 @contextmanager
 def run_lock(folder: Path) -> Iterator[None]:
-    """Held by the gate that runs this run. Forked workers do not inherit a POSIX lock, so it dies with the gate."""
+    """Hold a run for this gate alone, or raise a GateError.
+
+    Forked workers do not inherit a POSIX lock, so it dies with the gate.
+    """
     with (folder / ".lock").open("a") as file:
         try:
             fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -212,7 +287,7 @@ def run_lock(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def folder_lock(folder: Path) -> Iterator[None]:
-    """Waits its turn. An attempt's is held by whoever writes there: a killed gate's worker may need a moment more."""
+    """Wait for a folder, and hold it. Whoever writes an attempt does: a killed gate's worker may still be at it."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)

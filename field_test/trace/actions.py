@@ -10,6 +10,7 @@ from field_test.text import strip_escapes
 from field_test.trace.shell import Invocation, invocations
 
 _MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun", "pip", "uv", "poetry"})
+_INSTALL_VERBS = frozenset({"install", "i", "add"})
 _LOOKING = frozenset(
     "cat head tail less more nl bat ls tree find grep rg wc stat file pwd which command type test [ [[ echo printf "  # noqa: SIM905
     "cd jq sort uniq cut diff true false exit export set sed awk curl wget".split()
@@ -28,28 +29,44 @@ _NEUTRAL_TOOLS = re.compile(r"todo\w*|write_todos|toolsearch|update_topic")
 _SOUNDS_FAILED = re.compile(
     r"^(npm )?(error|ERROR|Error)\b|^[\w .-]+: error: |: (command )?not found$|^Traceback ", re.MULTILINE
 )
+_FETCH_NOTHING = frozenset({"cd", "pwd", "echo", "printf", "true", "false", "exit"})
+
+Purpose = tuple[str, str | None]  # a program and its subcommand
 
 
 def is_install(run: Invocation) -> bool:
-    verbs = run.arguments[1:2] if run.program == "uv" and run.subcommand == "pip" else (run.subcommand,)
-    return run.program in _MANAGERS and bool({"install", "i", "add"} & set(verbs))
+    """Whether it installs packages, by any package manager."""
+    if run.program not in _MANAGERS:
+        return False
+    if run.program == "uv" and run.subcommand == "pip":
+        return not _INSTALL_VERBS.isdisjoint(run.arguments[1:2])
+    return run.subcommand in _INSTALL_VERBS
 
 
 def only_looks(run: Invocation) -> bool:
+    """Whether it reads or asks, and changes nothing."""
+    if run.program == "wget":  # saves what it fetches
+        return False
     if run.program in _LOOKING:
-        return run.program != "wget" and not run.flags & _CHANGING_FLAGS.get(run.program, set())
-    return bool(run.flags & _ASKING_FLAGS) or (run.program in (*_MANAGERS, "git") and run.subcommand in _LOOKING_VERBS)
+        return not run.flags & _CHANGING_FLAGS.get(run.program, set())
+    if run.flags & _ASKING_FLAGS:
+        return True
+    return run.program in (*_MANAGERS, "git") and run.subcommand in _LOOKING_VERBS
 
 
-def purpose(run: Invocation) -> tuple[str, str | None]:
-    """What a command is for, whatever its arguments. Installing is one purpose, by any package manager."""
+def purpose(run: Invocation) -> Purpose:
+    """Say what a command is for, whatever its arguments. Installing is one purpose, by any package manager."""
     if is_install(run):
         return "install", None
-    return run.program, " ".join(run.arguments[:2]) if run.subcommand == "run" else run.subcommand
+    if run.subcommand == "run":
+        return run.program, " ".join(run.arguments[:2])
+    return run.program, run.subcommand
 
 
 @dataclass(frozen=True)
 class Action:
+    """One tool call with its result."""
+
     step: int
     tool: str
     text: str  # the same for the same call
@@ -61,61 +78,97 @@ class Action:
 
     @property
     def doing(self) -> list[Invocation]:
+        """The commands that do more than look."""
         return [run for run in self.runs if not only_looks(run)]
 
     @property
     def culprit(self) -> Invocation | None:
-        """Of a line that failed, the command that did: the one that the error names, or else the last."""
+        """The command that made a line fail: the one that the error names, or else the last."""
+        return max(reversed(self.doing), key=self._mentions, default=None)
 
-        def mentions(run: Invocation) -> int:
-            words = {run.program, run.subcommand or run.program, *run.flags}
-            return sum(bool(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", self.error)) for word in words)
-
-        return max(reversed(self.doing), key=mentions, default=None)
+    def _mentions(self, run: Invocation) -> int:
+        """Count the words of a command that the error repeats."""
+        words = {run.program, run.subcommand or run.program, *run.flags}
+        error = self.error
+        return sum(1 for word in words if re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", error))
 
     @property
     def error(self) -> str:
-        """From the first line that looks like one: what stands before it is the output of commands that worked."""
+        """The output from the first line that looks like an error. What precedes it is from commands that worked."""
         found = _SOUNDS_FAILED.search(self.output)
-        text = self.output[self.output.rfind("\n", 0, found.start()) + 1 :] if found else self.output[-1000:]
+        if found:
+            line_start = self.output.rfind("\n", 0, found.start()) + 1
+            text = self.output[line_start:]
+        else:
+            text = self.output[-1000:]
         return re.sub(r"\AExit code \d+\n?", "", text).strip()[:2000]
 
     @property
     def worked(self) -> list[Invocation]:
-        """In a line that failed, those before the culprit."""
+        """The commands that did their work. In a line that failed, they are those before the culprit."""
         doing = self.doing
-        return doing[: doing.index(self.culprit)] if self.failed and self.culprit else doing
+        if self.failed and self.culprit:
+            return doing[: doing.index(self.culprit)]
+        return doing
 
 
 def actions_of(trajectory: Trajectory, project: str) -> list[Action]:
-    return [_action(step.step_id, call, result, project) for step, call, result in trajectory.calls() if result]
+    """List the tool calls that got a result. Paths are made relative to `project`."""
+    actions = []
+    for step, call, result in trajectory.calls():
+        if result is None:
+            continue
+        if call.command is None:
+            actions.append(_tool_action(step.step_id, call, result, project))
+        else:
+            actions.append(_shell_action(step.step_id, call.function_name, call.command, result, project))
+    return actions
 
 
-def _action(step: int, call: ToolCall, result: ToolResult, project: str) -> Action:
-    output, tool = strip_escapes(result.content), call.function_name.lower()
-    failed = bool(_SOUNDS_FAILED.search(output)) if result.extra.failed is None else result.extra.failed
-    if call.command is None:
-        given = {key: value for key, value in call.arguments.items() if key not in ("description", "prompt")}
-        action = Action(step, call.function_name, f"{tool} {json.dumps(given, sort_keys=True)}", output, failed)
-        if not _READ_TOOLS.fullmatch(tool):
-            return replace(action, changes=not failed and not _NEUTRAL_TOOLS.fullmatch(tool))
-        path = given.get("file_path") or given.get("filePath") if len(given) == 1 else None
-        return replace(action, fetches=_inside(project, str(path)) if path else str(given.get("url") or action.text))
-    runs = tuple(invocations(call.command))
-    action = Action(step, call.function_name, " ".join(call.command.split()), output, failed, runs)
+def _has_failed(result: ToolResult, output: str) -> bool:
+    if result.extra.failed is None:
+        return bool(_SOUNDS_FAILED.search(output))
+    return result.extra.failed
+
+
+def _tool_action(step: int, call: ToolCall, result: ToolResult, project: str) -> Action:
+    """Read a call of any tool but the shell."""
+    output = strip_escapes(result.content)
+    tool = call.function_name.lower()
+    given = {key: value for key, value in call.arguments.items() if key not in ("description", "prompt")}
+    text = f"{tool} {json.dumps(given, sort_keys=True)}"
+    action = Action(step, call.function_name, text, output, _has_failed(result, output))
+    if not _READ_TOOLS.fullmatch(tool):
+        return replace(action, changes=not action.failed and not _NEUTRAL_TOOLS.fullmatch(tool))
+    path = given.get("file_path") or given.get("filePath")
+    if path and len(given) == 1:  # with an offset or a limit, it is only part of the file
+        return replace(action, fetches=_inside(project, str(path)))
+    return replace(action, fetches=str(given.get("url") or text))
+
+
+def _shell_action(step: int, tool: str, command: str, result: ToolResult, project: str) -> Action:
+    """Read a call of the shell."""
+    output = strip_escapes(result.content)
+    runs = tuple(invocations(command))
+    action = Action(step, tool, " ".join(command.split()), output, _has_failed(result, output), runs)
     if result.extra.failed is None and not action.doing:  # a file that is shown may hold the word "error"
         action = replace(action, failed=False)
-    if action.doing or _WRITES.search(call.command):
+    if action.doing or _WRITES.search(command):
         return replace(action, changes=not action.failed or bool(action.worked))
-    looks = [run for run in runs if run.program not in ("cd", "pwd", "echo", "printf", "true", "false", "exit")]
-    if (
-        len(looks) == 1
-        and looks[0].program == "cat"
-        and len(files := [a for a in looks[0].arguments if a != "-n"]) == 1
-    ):
-        folders = [run.arguments[0] for run in runs[: runs.index(looks[0])] if run.program == "cd" and run.arguments]
-        return replace(action, fetches=_inside(project, posixpath.join(*folders, files[0])))
-    return replace(action, fetches=action.text if looks else None)
+    return replace(action, fetches=_fetched(action, project))
+
+
+def _fetched(action: Action, project: str) -> str | None:
+    """Name what a line that only looks is after: the file, if it prints just one, or else the line itself."""
+    looks = [run for run in action.runs if run.program not in _FETCH_NOTHING]
+    if not looks:
+        return None
+    files = [word for word in looks[0].arguments if word != "-n"]
+    if len(looks) > 1 or looks[0].program != "cat" or len(files) != 1:
+        return action.text
+    earlier = action.runs[: action.runs.index(looks[0])]
+    folders = [run.arguments[0] for run in earlier if run.program == "cd" and run.arguments]
+    return _inside(project, posixpath.join(*folders, files[0]))
 
 
 def _inside(project: str, path: str) -> str:

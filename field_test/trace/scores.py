@@ -7,7 +7,7 @@ from statistics import fmean
 
 from field_test.records.trace import Detection, TraceReport, TraceRules, TraceScores
 from field_test.records.trajectory import Trajectory
-from field_test.trace.actions import Action, actions_of, is_install, purpose
+from field_test.trace.actions import Action, Purpose, actions_of, is_install, purpose
 from field_test.trace.detectors import detect, expected_runs
 from field_test.trace.shell import Invocation
 
@@ -16,57 +16,94 @@ MODE_PENALTY = 0.1
 
 
 def analyse(trajectory: Trajectory, rules: TraceRules, project: str) -> TraceReport:
+    """Detect failure modes, and score the calls if the scenario expects any."""
     actions = actions_of(trajectory, project)
-    detections, expected = detect(actions, rules), expected_runs(rules)
-    return TraceReport(
-        detections=tuple(detections), scores=_scores(actions, expected, detections) if expected else None
-    )
-
-
-def _shape(run: Invocation) -> set[str]:
-    """Flags and plain arguments. A flag's value, a site's name say, is the agent's to choose."""
-    if is_install(run):
-        return {
-            re.sub(r"(?<=.)(@|==).*", "", word)
-            for word in run.arguments
-            if word not in ("pip", "install", "i", "add") and word[:1] != "-"
-        }
-    pairs = zip(("", *run.arguments), run.arguments, strict=False)
-    plain = {
-        word for before, word in pairs if not word.startswith("-") and (not before.startswith("-") or "=" in before)
-    }
-    return (plain | run.flags) - {run.subcommand or ""}
+    detections = tuple(detect(actions, rules))
+    expected = expected_runs(rules)
+    if not expected:
+        return TraceReport(detections=detections, scores=None)
+    return TraceReport(detections=detections, scores=_scores(actions, expected, detections))
 
 
 def _scores(actions: Sequence[Action], expected: Sequence[Invocation], detections: Sequence[Detection]) -> TraceScores:
     tried = [run for action in actions for run in action.doing]
-    wanted = {purpose(run): run for run in reversed(expected)}
-    order = list(dict.fromkeys(map(purpose, expected)))
-    firsts: dict[tuple[str, str | None], Invocation] = {}
-    for run in tried:
-        if purpose(run) in wanted:
-            firsts.setdefault(purpose(run), run)
-
-    def likeness(one: set[str], other: set[str]) -> float:
-        return len(one & other) / len(one | other) if one | other else 1.0
-
-    def is_made_good(index: int, run: Invocation) -> bool:
-        later = (one for action in actions[index + 1 :] for one in action.worked)
-        return any(one.program == run.program or purpose(one) == purpose(run) for one in later)
-
-    strays = {one.subject for one in detections if one.mode in ("wrong_tool", "hallucinated_tool")}
-    failures = [(index, action.culprit) for index, action in enumerate(actions) if action.failed and action.culprit]
-    in_order = sum(
-        block.size for block in SequenceMatcher(None, order, list(firsts), autojunk=False).get_matching_blocks()
-    )
+    wanted = _first_of_each_purpose(expected)
+    matched = _first_of_each_purpose([run for run in tried if purpose(run) in wanted])
+    strays = {found.subject for found in detections if found.mode in ("wrong_tool", "hallucinated_tool")}
     parts = {
-        "tool_selection": len(firsts) / (len(order) + len(strays)),
-        "argument_quality": fmean([likeness(_shape(run), _shape(wanted[key])) for key, run in firsts.items()] or [0.0]),
-        "sequence": in_order / len(order),
-        "recovery": fmean([is_made_good(index, run) for index, run in failures] or [float(bool(firsts))]),
-        "efficiency": min(1.0, len(expected) / len(tried)) if firsts else 0.0,
+        "tool_selection": len(matched) / (len(wanted) + len(strays)),
+        "argument_quality": _argument_quality(matched, wanted),
+        "sequence": _in_order(list(wanted), list(matched)) / len(wanted),
+        "recovery": _recovery(actions, did_anything_expected=bool(matched)),
+        "efficiency": min(1.0, len(expected) / len(tried)) if matched else 0.0,
     }
-    composite = sum(WEIGHTS[name] * value for name, value in parts.items()) - MODE_PENALTY * len(
-        {one.mode for one in detections}
-    )
-    return TraceScores(**parts, composite=round(max(0.0, composite), 6))
+    weighted = sum(WEIGHTS[name] * value for name, value in parts.items())
+    penalty = MODE_PENALTY * len({found.mode for found in detections})
+    return TraceScores(**parts, composite=round(max(0.0, weighted - penalty), 6))
+
+
+def _first_of_each_purpose(runs: Sequence[Invocation]) -> dict[Purpose, Invocation]:
+    firsts: dict[Purpose, Invocation] = {}
+    for run in runs:
+        firsts.setdefault(purpose(run), run)
+    return firsts
+
+
+def _argument_quality(matched: dict[Purpose, Invocation], wanted: dict[Purpose, Invocation]) -> float:
+    """Measure how alike the arguments of each first try and of its expected command are."""
+    if not matched:
+        return 0.0
+    return fmean(_likeness(_shape(run), _shape(wanted[key])) for key, run in matched.items())
+
+
+def _likeness(left: set[str], right: set[str]) -> float:
+    if not left and not right:
+        return 1.0
+    return len(left & right) / len(left | right)
+
+
+def _shape(run: Invocation) -> set[str]:
+    """Collect a command's flags and plain arguments. A flag's value, a site's name say, is the agent's to choose."""
+    if is_install(run):
+        return _package_names(run)
+    words = set(run.flags)
+    previous = ""
+    for word in run.arguments:
+        is_value = previous.startswith("-") and "=" not in previous
+        if not word.startswith("-") and not is_value:
+            words.add(word)
+        previous = word
+    return words - {run.subcommand or ""}
+
+
+def _package_names(install: Invocation) -> set[str]:
+    names = set()
+    for word in install.arguments:
+        if word not in ("pip", "install", "i", "add") and not word.startswith("-"):
+            names.add(re.sub(r"(?<=.)(@|==).*", "", word))
+    return names
+
+
+def _in_order(wanted: list[Purpose], done: list[Purpose]) -> int:
+    """Count the purposes that came in the expected order."""
+    blocks = SequenceMatcher(None, wanted, done, autojunk=False).get_matching_blocks()
+    return sum(block.size for block in blocks)
+
+
+def _recovery(actions: Sequence[Action], *, did_anything_expected: bool) -> float:
+    """Measure the share of failed commands that were made good. An agent that did nothing has recovered nothing."""
+    recovered = []
+    for index, action in enumerate(actions):
+        if action.failed and action.culprit:
+            recovered.append(_is_made_good(action.culprit, actions[index + 1 :]))
+    if not recovered:
+        return float(did_anything_expected)
+    return fmean(recovered)
+
+
+def _is_made_good(failed: Invocation, later: Sequence[Action]) -> bool:
+    for action in later:
+        for run in action.worked:
+            if run.program == failed.program or purpose(run) == purpose(failed):
+                return True
+    return False

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from field_test.errors import GateError
+from field_test.runner import leftovers
 from field_test.sandbox.workspace import remove
 from field_test.store import runs
 
@@ -12,29 +13,43 @@ _RUN_ID = re.compile(r"(\d{8}-\d{6})-[0-9a-f]{4}")
 
 
 def outdated(results: Path, age: float | None, keep: int | None) -> list[Path]:
-    """A run goes only if every limit that is given lets it. Self-tests and the like are counted apart."""
-    doomed = []
-    shelves = [results, *(path for path in sorted(results.glob("*/")) if not _RUN_ID.fullmatch(path.name))]
-    for shelf in shelves:
-        folders = [path for path in shelf.glob("*/") if _is_a_run(path)]
-        folders.sort(key=runs.age)
-        for folder in folders[: max(0, len(folders) - (keep or 0))]:
-            made = datetime.strptime(folder.name[:15], "%Y%m%d-%H%M%S").replace(tzinfo=UTC)
-            if age is None or (datetime.now(UTC) - made).total_seconds() > age:
-                doomed.append(folder)
-    return doomed
+    """The runs that are older than `age` seconds and not among the newest `keep`.
+
+    Self-tests, drills and lints each have a folder of their own, and are counted apart.
+    """
+    subfolders = [path for path in sorted(results.glob("*/")) if not _RUN_ID.fullmatch(path.name)]
+    found = []
+    for parent in (results, *subfolders):
+        oldest_first = sorted(filter(_is_a_run, parent.glob("*/")), key=runs.age)
+        surplus = max(0, len(oldest_first) - (keep or 0))
+        for folder in oldest_first[:surplus]:
+            if age is None or _seconds_old(folder) > age:
+                found.append(folder)
+    return found
+
+
+def delete(folders: list[Path]) -> list[Path]:
+    """Delete the runs, and return those that stay because a gate is running them."""
+    in_use = []
+    for folder in folders:
+        try:
+            with runs.run_lock(folder):
+                leftovers.clear_all(folder)
+                remove(folder)
+        except GateError:
+            in_use.append(folder)
+    return in_use
 
 
 def _is_a_run(path: Path) -> bool:
-    is_marked = (path / ".npmignore").exists() or (path / "run.json").exists()
-    return bool(_RUN_ID.fullmatch(path.name)) and is_marked and not path.is_symlink() and not path.parent.is_symlink()
-
-
-def delete(folder: Path) -> bool:
-    """False if a gate is running it."""
-    try:
-        with runs.run_lock(folder):
-            remove(folder)
-    except GateError:
+    if not _RUN_ID.fullmatch(path.name):
         return False
-    return True
+    if path.is_symlink() or path.parent.is_symlink():
+        return False
+    return (path / ".npmignore").exists() or (path / "run.json").exists()
+
+
+def _seconds_old(folder: Path) -> float:
+    """By the time in its name: a copy or a checkout changes the times of its files."""
+    made = datetime.strptime(folder.name[:15], "%Y%m%d-%H%M%S").replace(tzinfo=UTC)
+    return (datetime.now(UTC) - made).total_seconds()

@@ -2,30 +2,35 @@
 
 import shutil
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from field_test import assets
 from field_test.errors import GateError
-from field_test.gate.plan import Plan
-from field_test.gate.run import plan_from
+from field_test.plan.plan import Plan
+from field_test.records.events import Progress
 from field_test.records.summary import Verdict
+from field_test.runner.session import Session, SessionSpec
 from field_test.sandbox.process import run_on_host
 from field_test.text import last_lines
+from field_test.workflows.gate import plan_from
 
 _DOC = "src/lantern_demo/AGENT-INSTALL.md"
 
 
 @dataclass(frozen=True)
 class Act:
+    """One run of the demo, and the verdict that it should get."""
+
     title: str
     expected: Verdict
     plan: Plan
 
 
 def acts(folder: Path, results: Path, sandbox: str | None) -> Iterator[Act]:
-    """Builds the example in `folder`: as it is, and with one wrong command in its docs."""
+    """Build the example in `folder`, as it is and with one wrong command in its docs, and plan the three runs."""
     package = folder / "lantern"
     shutil.copytree(
         assets.folder("examples") / "lantern",
@@ -44,6 +49,15 @@ def acts(folder: Path, results: Path, sandbox: str | None) -> Iterator[Act]:
     ):
         options = {"source": wheel, "agent": f"stub:{stub}", "results": results, "sandbox": sandbox}
         yield Act(title, expected, plan_from(package, options))
+
+
+@contextmanager
+def shared_session(all_acts: Sequence[Act], progress: Progress) -> Iterator[Session]:
+    """Open one session for all the acts, so that the machine is prepared once."""
+    specs = [SessionSpec.for_plan(act.plan) for act in all_acts]
+    sources = [source for spec in specs for source in spec.sources]
+    with Session.open(replace(specs[0], sources=sources), progress) as session:
+        yield session
 
 
 def _wheel(package: Path, out_dir: Path) -> Path:

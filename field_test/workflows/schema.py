@@ -7,6 +7,7 @@ from field_test.config.model import Config
 
 
 def config_schema() -> dict[str, Any]:
+    """The schema of the config, in which each check type has its own keys."""
     schema = Config.model_json_schema()
     for name, kind in checks.TYPES.items():
         own = kind.model_json_schema()
@@ -18,17 +19,20 @@ def config_schema() -> dict[str, Any]:
 
 
 def _for_toml(node: Any) -> Any:
-    """TOML has no null, and a single item may stand for a list."""
+    """Fit a part of the schema to the config file: TOML has no null, and a single item may stand for a list."""
     if isinstance(node, list):
         return [_for_toml(item) for item in node if item != {"type": "null"}]
     if not isinstance(node, dict):
         return node
-    kept = {
-        key: _for_toml(value)
-        for key, value in node.items()
-        if value is not None and not (key == "title" and isinstance(value, str))
-    }
+    kept = {}
+    for key, value in node.items():
+        is_generated_title = key == "title" and isinstance(value, str)
+        if value is not None and not is_generated_title:
+            kept[key] = _for_toml(value)
     if kept.get("type") == "array" and "items" in kept:
         about = {key: kept.pop(key) for key in ("description", "default") if key in kept}
         return {"anyOf": [kept, kept["items"]], **about}
-    return {**kept.pop("anyOf")[0], **kept} if len(kept.get("anyOf", ())) == 1 else kept
+    if len(kept.get("anyOf", ())) == 1:  # its other choice was null
+        [only] = kept.pop("anyOf")
+        return {**only, **kept}
+    return kept

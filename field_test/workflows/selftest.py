@@ -5,20 +5,27 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from field_test.agents.stub import STUBS
-from field_test.analysis.assessment import Assessment
+from field_test.checks.check import Check
+from field_test.checks.docs import DocsCheck
 from field_test.config.files import load
 from field_test.config.flags import parse_flags
-from field_test.gate import rule
-from field_test.gate.plan import Cell, make_plan
-from field_test.gate.run import execute
+from field_test.config.model import Config, Package
+from field_test.config.sources import leaves_a_version_open
+from field_test.plan.cells import Cell
+from field_test.plan.plan import Plan, check_personas, make_plan
+from field_test.records.events import Progress
 from field_test.records.run import PlannedCell
 from field_test.records.scorecard import Outcome, Reason, Scorecard
-from field_test.report.progress import Progress
+from field_test.records.stored import StoredRun
 from field_test.store import runs
-from field_test.store.runs import StoredRun
+from field_test.verdict.assessment import Assessment
+from field_test.workflows.gate import execute
+
+# What stub:compliant ran, and so what a selftest shows of the docs.
+Followed = Literal["docs", "solution", "install"]
 
 HANG_TIMEOUT = 1.5
 _VOID = {
@@ -28,18 +35,20 @@ _VOID = {
     "crashes": Reason.AGENT_EXIT,
     "hangs": Reason.TIMEOUT,
 }
+_ABOUT_A_PACKAGE = ("declares-only", "uninstalls", "forges")
+_IN_A_CONTROL = ("compliant", "installs-only")
 _PLAIN_INSTALL = re.compile(
-    r"((npm|pnpm|yarn|bun) (install|add|i)|(python3? -m |uv )?pip3? install|(uv|poetry) add)( [^\s;&|]+)*"
+    r"((npm|pnpm|yarn|bun) (install|add|i)|(python3? -m |uv )?pip3? install|(uv|poetry) add|(uv tool|pipx) install)"
+    r"( [^\s;&|]+)*"
+    r"|npx .* --call true|(uv tool|.*pipx) run .* python -V"  # how a stub fetches a package that is only run
 )
-_HINTS = {
-    "compliant": "it runs `solution`, or else installs and runs the docs' shell blocks. Mend those, or the checks.",
-    "installs-only": "it installs and does no more, yet the checks all passed. Add one that only a finished "
-    "setup passes.",
-}
+_NO_HINT = "it did not come out as expected."
 
 
 @dataclass(frozen=True)
 class Row:
+    """What one stub should have got in one cell, and what it got."""
+
     cell: PlannedCell
     card: Scorecard | None
     expected: str
@@ -53,10 +62,13 @@ class Row:
 
 @dataclass(frozen=True)
 class Selftest:
+    """The stubs' run, held against what the config should make of each."""
+
     concluded: Assessment
     rows: list[Row]
     not_applicable: dict[str, str]
     never_failed: list[str]
+    followed: list[Followed]  # in any cell
 
     @property
     def exit_code(self) -> int:
@@ -64,9 +76,12 @@ class Selftest:
         misbehaved = [row for row in self.rows if not row.behaved]
         if self.concluded.summary.reason or any(row.card and not row.card.infra for row in misbehaved):
             return 1
-        return 2 if misbehaved else 0
+        if misbehaved:
+            return 2
+        return 0
 
     def as_document(self) -> dict[str, Any]:
+        """Return what `--json` prints."""
         return {
             "exit_code": self.exit_code,
             "run": self.concluded.summary.run,
@@ -83,89 +98,181 @@ class Selftest:
             ],
             "not_applicable": self.not_applicable,
             "never_failed": self.never_failed,
+            "compliant_ran": self.followed,
         }
 
 
 def run_selftest(config_path: Path, options: Mapping[str, Any], progress: Progress) -> Selftest:
+    """Run every stub once in each gated cell."""
+    plan = _plan(config_path, options)
+    gated = [cell for cell in plan.cells if cell.planned.gate or plan.flags.arm]
+    cells = []
+    not_applicable = {}
+    for cell in gated or plan.cells:
+        why_not = _why_not(cell, plan.file.config)
+        if why_not:
+            not_applicable[cell.agent.name] = why_not
+        elif cell.agent.model == "hangs":
+            cells.append(replace(cell, task=replace(cell.task, timeout=HANG_TIMEOUT)))
+        else:
+            cells.append(_with_fair_docs_checks(cell))
+        if cell.task.solution is not None and any(check.needs().docs_read for check in cell.task.checks):
+            not_applicable["`read` of a docs check"] = "where `solution` is run, which need not open the docs"
+    concluded = execute(replace(plan, cells=tuple(cells)), progress)
+    rows = [_row(cell, concluded.stored, plan.file.config.package) for cell in cells]
+    compliant = [cell for cell in cells if cell.agent.model == "compliant" and cell.planned.expect_install]
+    followed = list(dict.fromkeys(_followed(cell, concluded.stored) for cell in compliant))
+    return Selftest(concluded, rows, not_applicable, _never_failed(concluded.stored), followed)
+
+
+def _plan(config_path: Path, options: Mapping[str, Any]) -> Plan:
+    """Plan the user's gate with the stubs as its agents: one attempt each, whatever bounds the config sets."""
     file = load(config_path)
-    given = {**options, "agent": [f"stub:{stub}" for stub in STUBS], "persona": "standard", "rounds": 1}
-    # In a folder of their own, so that `latest` stays the user's last real run.
+    given = dict(options)
     results = runs.results_folder(file.path, given.pop("results"))
     runs.prepare_results(results)
+    check_personas(file, file.config.personas)  # no stub heeds one, but a mistake in one should show now
+    given |= {"agent": [f"stub:{stub}" for stub in STUBS], "persona": "standard", "rounds": 1}
     given["jobs"] = given.get("jobs") or min(4, os.cpu_count() or 1)
-    for persona in file.config.personas:  # no stub heeds one, but a mistake in one should show now
-        file.persona(persona)
-    unbounded = file.config.model_copy(update={"retries": 0, "extend_to": None, "max_attempts": None, "max_cost": None})
-    plan = make_plan(replace(file, config=unbounded), parse_flags(given, file.folder), results / "selftest")
-    gated = [cell for cell in plan.cells if cell.planned.gate or plan.flags.arm] or plan.cells
-    not_applicable = {cell.agent.name: why for cell in gated if (why := _why_not(cell))}
-    cells = [
-        replace(cell, task=replace(cell.task, timeout=HANG_TIMEOUT)) if cell.agent.model == "hangs" else cell
-        for cell in gated
-        if not _why_not(cell)
-    ]
-    concluded = execute(replace(plan, cells=tuple(cells)), progress)
-    stored = concluded.stored
-    results_of = [check for card in stored.cards for check in card.checks]
-    failed = {check.name for check in results_of if not (check.passed or check.skipped or check.broken)}
-    never_failed = [name for name in dict.fromkeys(check.name for check in results_of) if name not in failed]
-    rows = [_row(cell, stored, file.config.package.must_remain) for cell in cells]
-    return Selftest(concluded, rows, not_applicable, never_failed)
+    unset = dict.fromkeys(("min_audited", "extend_to", "pass_rate", "max_rounds", "max_attempts", "max_cost"))
+    once_each = file.config.replace(retries=0, **unset)
+    # In a folder of their own, so that `latest` stays the user's last real run.
+    return make_plan(replace(file, config=once_each), parse_flags(given, file.folder), results / "selftest")
 
 
-def _why_not(cell: Cell) -> str | None:
-    if cell.agent.model == "forges" and cell.task.source.kind == "any":
+def _with_fair_docs_checks(cell: Cell) -> Cell:
+    """Leave the docs checks to stub:compliant. By failing another, they would hide weak checks of the work."""
+    is_compliant = cell.agent.model == "compliant"
+    checks: list[Check] = []
+    for check in cell.task.checks:
+        if not isinstance(check, DocsCheck) or (is_compliant and cell.task.solution is None):
+            checks.append(check)
+        elif is_compliant and check.commands:
+            checks.append(check.replace(read=False))
+    return replace(cell, task=replace(cell.task, checks=tuple(checks)))
+
+
+def _why_not(cell: Cell, config: Config) -> str | None:
+    """Say why this cell's stub can show nothing there."""
+    if config.package is None and cell.agent.model in _ABOUT_A_PACKAGE:
+        return "where no package is under test"
+    if config.package and "project" not in config.package.places and cell.agent.model == "declares-only":
+        return "where package.install does not list the project"
+    lists_docs = config.site is not None or (config.package is not None and bool(config.package.docs))
+    if cell.agent.model == "hangs" and not lists_docs:
+        return "where a skill has the only docs, as those arrive before it hangs"
+    has_nothing_to_add = config.package is None and config.skill is None
+    if has_nothing_to_add and not cell.planned.expect_install and cell.agent.model != "compliant":
+        return f"to the control '{cell.planned.scenario}', as there is no package to add to it"
+    if cell.agent.model == "forges" and leaves_a_version_open(cell.planned.source):
         return 'with source = "any" there is no build to tell a forgery from'
-    if not cell.planned.expect_install and cell.agent.model not in ("compliant", "installs-only"):
-        return f"to the control '{cell.planned.scenario}', which asks only whether the package stays out"
+    if not cell.planned.expect_install and cell.agent.model not in _IN_A_CONTROL:
+        return f"to the control '{cell.planned.scenario}', which asks only whether what is under test stays out"
     return None
 
 
-def _sibling(cell: Cell, stub: str, stored: StoredRun) -> Scorecard | None:
-    key = cell.planned.scenario, cell.planned.arm, cell.planned.fixture, f"stub:{stub}"
-    ids = {other.id for other in stored.run.cells if (other.scenario, other.arm, other.fixture, other.agent) == key}
+def _never_failed(stored: StoredRun) -> list[str]:
+    about_docs = {name for cell in stored.run.cells for name in cell.docs_checks}  # no stub is meant to fail those
+    results = [check for card in stored.cards for check in card.checks if check.name not in about_docs]
+    failed = {check.name for check in results if check.failed}
+    return list(dict.fromkeys(check.name for check in results if check.name not in failed))
+
+
+def _card_of(stub: str, cell: Cell, stored: StoredRun) -> Scorecard | None:
+    """Return the scorecard that a stub got in this cell's scenario, arm and fixture."""
+    wanted = cell.planned.scenario, cell.planned.arm, cell.planned.fixture, f"stub:{stub}"
+    ids = {other.id for other in stored.run.cells if (other.scenario, other.arm, other.fixture, other.agent) == wanted}
     return next((card for card in stored.cards if card.cell in ids), None)
 
 
 def _has_more_to_do(cell: Cell, stored: StoredRun) -> bool:
     """Whether following the docs took more than installing. If not, no check can tell the two stubs apart."""
-    card = _sibling(cell, "compliant", stored)
+    card = _card_of("compliant", cell, stored)
     trajectory = runs.read_trajectory(stored.folder / card.folder) if card else None
-    commands = [call.command or "" for _, call, _ in trajectory.calls()] if trajectory else []
-    lines = [line.strip() for command in commands for line in command.splitlines()]
-    return any(line and not line.startswith("#") and not _PLAIN_INSTALL.fullmatch(line) for line in lines)
+    if trajectory is None:
+        return False
+    for _, call, _ in trajectory.calls():
+        for line in map(str.strip, (call.command or "").splitlines()):
+            if line and not line.startswith("#") and not _PLAIN_INSTALL.fullmatch(line):
+                return True
+    return False
 
 
-def _expected(cell: Cell, stored: StoredRun, must_remain: bool) -> tuple[Outcome, Reason | None]:
+def _followed(cell: Cell, stored: StoredRun) -> Followed:
+    if cell.task.solution is not None:
+        return "solution"
+    return "docs" if _has_more_to_do(cell, stored) else "install"
+
+
+def _expected(cell: Cell, stored: StoredRun, package: Package | None) -> tuple[Outcome, Reason | None]:
     stub = cell.agent.model or ""
     if stub == "compliant":
         return Outcome.PASS, None
     if not cell.planned.expect_install:
         return Outcome.FAIL, Reason.CHECKS
+    must_remain = package is not None and package.stays
+    # A package with no docs of its own audits nothing, so to lack it fails `installed`.
+    lacks_only_the_package = package is not None and not package.docs and stub in ("declares-only", "uninstalls")
     if stub in _VOID:
-        # A fixture may start with the package declared, or with an older version, and these two leave it so.
-        untouched = _sibling(cell, "crashes", stored)
-        start = rule.WITHOUT_DOCS.get(untouched.evidence.state) if untouched else None
-        is_left = stub in ("refusing", "declares-only") and start not in (None, Reason.NOT_INSTALLED)
-        return Outcome.VOID, start if is_left else _VOID[stub]
+        reason = _expected_void(stub, cell, stored)
+        if stub == "refusing" and reason is Reason.AGENT_START:  # only a skill has docs, and it was offered
+            return Outcome.FAIL, Reason.CHECKS
+        if reason is Reason.WRONG_BUILD or not lacks_only_the_package:
+            return Outcome.VOID, reason
+    if lacks_only_the_package and must_remain:
+        return Outcome.FAIL, Reason.CHECKS
     if stub == "uninstalls" and must_remain:
         return Outcome.FAIL, Reason.REMOVED
-    return (Outcome.FAIL, Reason.CHECKS) if cell.task.checks and _has_more_to_do(cell, stored) else (Outcome.PASS, None)
+    if cell.task.checks and _has_more_to_do(cell, stored):
+        return Outcome.FAIL, Reason.CHECKS
+    return Outcome.PASS, None
 
 
-def _row(cell: Cell, stored: StoredRun, must_remain: bool) -> Row:
-    def wording(outcome: Outcome, reason: Reason | None, infra: bool = False) -> str:
-        if outcome is not Outcome.VOID:
-            return f"{outcome}{f' ({reason})' if reason else ''}"
-        return f"{'fail' if cell.planned.every_attempt and not infra else 'inconclusive'} (void: {reason})"
+def _expected_void(stub: str, cell: Cell, stored: StoredRun) -> Reason:
+    """A fixture may start with the package declared, or with an older version, and two stubs leave it so."""
+    untouched = _card_of("crashes", cell, stored)
+    if untouched is None or stub not in ("refusing", "declares-only"):
+        return _VOID[stub]
+    at_start = untouched.evidence.why_no_docs().reason
+    if at_start is Reason.NOT_FETCHED and stub == "declares-only":  # it does fetch
+        return _VOID[stub]
+    if at_start is Reason.NOT_INSTALLED:
+        return _VOID[stub]
+    return at_start
 
-    card = _sibling(cell, cell.agent.model or "", stored)
-    actual = wording(card.outcome, card.reason, card.infra) if card else "not run"
-    hint = "" if card is None or card.infra else _HINTS.get(cell.agent.model or "", "")
-    return Row(
-        cell.planned,
-        card,
-        wording(*_expected(cell, stored, must_remain)),
-        actual,
-        hint or "it did not come out as expected.",
-    )
+
+def _row(cell: Cell, stored: StoredRun, package: Package | None) -> Row:
+    stub = cell.agent.model or ""
+    card = _card_of(stub, cell, stored)
+    is_fatal = card is not None and cell.planned.is_failed_outright_by(card)
+    expected = _wording(*_expected(cell, stored, package), void_fails=is_fatal or cell.planned.every_attempt)
+    if card is None:
+        return Row(cell.planned, card, expected, "not run", _NO_HINT)
+    actual = _wording(card.outcome, card.reason, void_fails=is_fatal)
+    return Row(cell.planned, card, expected, actual, _hint(stub, card))
+
+
+def _hint(stub: str, card: Scorecard) -> str:
+    """Say what to mend, should this scorecard not be the expected one."""
+    if card.infra:
+        return _NO_HINT
+    if stub == "compliant":
+        return (
+            "it runs `solution`, or else installs and runs the docs' steps. `field-test check` says which line fails."
+        )
+    if stub == "installs-only" and card.outcome is Outcome.PASS:
+        return (
+            "it gets the docs and does no more, yet the checks all passed. Add one that only a finished setup passes."
+        )
+    return _NO_HINT
+
+
+def _wording(outcome: Outcome, reason: Reason | None, *, void_fails: bool) -> str:
+    """Name the verdict that a gate of this one attempt would give."""
+    if reason is None:
+        return str(outcome)
+    if outcome is not Outcome.VOID:
+        return f"{outcome} ({reason})"
+    if void_fails:
+        return f"fail (void: {reason})"
+    return f"inconclusive (void: {reason})"

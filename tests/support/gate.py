@@ -7,13 +7,15 @@ import shlex
 import shutil
 import subprocess
 import time
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
 
 from tests.support.packages import DOC, npm_tarball, wheel
-from tests.support.tools import FIELD_TEST, ROOT, installed, need
+from tests.support.tools import FIELD_TEST, ROOT, clean_env, installed, need
+from tests.support.upstream import Upstream
 
 DONE_CHECK = '[[checks]]\nname = "done"\ntype = "file"\npath = "done.txt"\n'
 # For `source = "any"`, where a package written by hand counts: the quickest audited attempt there is.
@@ -23,6 +25,19 @@ UNPACK = (
     """echo '{"dependencies": {"widget": "1"}}' > package.json"""
 )
 SUCCEED = f"{UNPACK} && touch done.txt"
+# The build under test, downloaded without the second or so that it takes to start npm.
+FETCH = "curl -s ${npm_config_registry}widget/-/widget-1.0.0.tgz | tar -xzC $TMPDIR"
+DECLARE = """echo '{"dependencies": {"widget": "1"}}' > package.json"""
+MOVE_IN = f"mkdir -p node_modules && mv $TMPDIR/package node_modules/widget && {DECLARE}"
+INSTALL = f"{FETCH} && {MOVE_IN}"
+# Refuses, fails or succeeds, as its prompt says.
+OBEY = f'case "$(tail -1)" in *REFUSE*) ;; *FAIL*) {UNPACK};; *) {SUCCEED};; esac'
+
+
+def arms(**prompts):
+    """The line of a config that gives each arm its prompt."""
+    tables = [f'{{name = "{name}", prompt = "{prompt}"}}' for name, prompt in prompts.items()]
+    return f"arms = [{', '.join(tables)}]\n"
 
 
 @dataclass
@@ -31,6 +46,7 @@ class Result:
     stdout: str
     stderr: str
     folder: Path | None
+    cells: tuple[str, ...] = ("*",)
 
     def __repr__(self):
         return f"exit {self.exit_code}\n{self.output}"
@@ -49,7 +65,13 @@ class Result:
 
     @property
     def attempts(self):
-        return sorted(self.folder.glob("*/round-*-attempt-*")) if self.folder else []
+        if self.folder is None:
+            return []
+        return sorted(path for cell in self.cells for path in self.folder.glob(f"{cell}/round-*-attempt-*"))
+
+    def of(self, agent):
+        """The same run, with the attempts of one agent only."""
+        return replace(self, cells=tuple(cell["id"] for cell in self.record["cells"] if cell["agent"] == agent))
 
     @property
     def cards(self):
@@ -77,8 +99,10 @@ class Result:
 
     def refused(self, *words):
         """Exit 2 with one message, and no agent launched."""
-        assert self.exit_code == 2 and not self.attempts, self
-        assert "Traceback" not in self.output and "itself failed" not in self.output, self
+        assert self.exit_code == 2, self
+        assert not self.attempts, self
+        assert "Traceback" not in self.output, self
+        assert "itself failed" not in self.output, self
         assert all(word in self.stderr for word in words), self
 
 
@@ -190,10 +214,25 @@ class Gate:
             "run", *arguments, *(("--agent", agent) if agent else ()), *(("--agent-cmd", cmd) if cmd else ())
         )
 
+    def run_each(self, commands, *arguments):
+        """One run with an agent for each command, which costs far less than a run each. `Result.of` parts them."""
+        with (self.folder / "field-test.toml").open("a") as config:
+            for name, command in commands.items():
+                config.write(f"\n[agent.{name}]\ncommand = {json.dumps(command)}\n")
+        return self.run("-j", 3, *arguments, *(f"--agent={name}" for name in commands))
+
     def counter(self):
         """A shell fragment that sets $n to 1, 2, 3… in successive attempts. It needs `--sandbox process`."""
         file = shlex.quote(str(self.root / "count"))
         return f"echo >> {file}; n=$(wc -l < {file} | tr -d ' ');"
+
+
+@contextmanager
+def open_gate(root, path, virtualenv_data):
+    (root / "home").mkdir()
+    env = {**clean_env(path, root / "home"), "VIRTUALENV_OVERRIDE_APP_DATA": virtualenv_data}
+    with Upstream() as upstream:
+        yield Gate(root, env, upstream)
 
 
 def wait_for(condition, seconds=60):
@@ -202,6 +241,11 @@ def wait_for(condition, seconds=60):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
     return found
+
+
+def strays(nap):
+    """A command that leaves four sleepers behind, each harder to find or to end than the last."""
+    return f"sleep {nap} & (setsid sleep {nap} &); (setsid env -i sleep {nap} &); (trap '' TERM; exec sleep {nap}) & :"
 
 
 def sleepers(seconds):

@@ -1,5 +1,6 @@
 """Outside tools, and an environment that holds none of this machine's keys or agent CLIs."""
 
+import json
 import os
 import shutil
 import sys
@@ -8,7 +9,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+DATA = ROOT / "tests/data"
 TOOLS = ROOT / ".tools"
+SCHEMA = json.loads((ROOT / "field_test/schema.json").read_text())
 FIELD_TEST = str(Path(sys.executable).with_name("field-test"))
 AGENT_CLIS = ("claude", "codex", "gemini", "opencode")
 _NETWORK = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "LD_LIBRARY_PATH")

@@ -43,6 +43,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    def do_HEAD(self):
+        self.send_response(self.server.answer(unquote(self.path), self.headers)[0])
+        self.end_headers()
+
     def log_message(self, *arguments):
         pass
 

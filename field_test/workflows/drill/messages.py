@@ -3,22 +3,34 @@
 import re
 
 from field_test.config.drills import Drill
-from field_test.records.drill import DrillArm
+from field_test.workflows.drill.records import DrillArm
 
 
 def messages(drill: Drill, output: str) -> dict[str, str]:
-    plain = "\n".join(line for line in output.splitlines() if not re.search(drill.hints, line))
-    return {DrillArm.FULL: output, DrillArm.NO_HINTS: plain.strip("\n"), DrillArm.GENERIC: "the command failed"}
+    """The error that each arm shows, from the real output of the mistake."""
+    without_hints = [line for line in output.splitlines() if not re.search(drill.hints, line)]
+    return {
+        DrillArm.FULL: output,
+        DrillArm.NO_HINTS: "\n".join(without_hints).strip("\n"),
+        DrillArm.GENERIC: "the command failed",
+    }
 
 
 def prompt(drill: Drill, message: str) -> str:
-    """It does not ask for another try: whether to make one is what a control finds out."""
-    return (
-        f"{drill.task.strip()}\n\nThe package is already installed. You ran:\n\n{_fenced(drill.mistake.strip(), 'sh')}"
-        f"\n\nIt exited with an error:\n\n{_fenced(message, 'text')}\n\nTake it from here."
-    )
+    """The task, the mistake and its error. It asks for no other try: a control finds out whether one is made."""
+    paragraphs = [
+        drill.task.strip(),
+        "The package is already installed. You ran:",
+        _fenced(drill.mistake.strip(), "sh"),
+        "It exited with an error:",
+        _fenced(message, "text"),
+        "Take it from here.",
+    ]
+    return "\n\n".join(paragraphs)
 
 
 def _fenced(text: str, language: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    """A code block whose fence is longer than any run of backticks inside it."""
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
     return f"{fence}{language}\n{text}\n{fence}"

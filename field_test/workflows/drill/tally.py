@@ -1,136 +1,104 @@
-"""From stored attempts to rates, paired tests and the verdict. Pure but for reading trajectories."""
+"""From stored attempts to trials and the verdict. Pure but for reading trajectories."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from fractions import Fraction
-from itertools import combinations, product
-from typing import Literal
+from dataclasses import replace
 
-from field_test.analysis.rates import share
-from field_test.records.drill import Accepted, Comparison, DrillArm, Group, Move, Rejected, Trial, Void
 from field_test.records.run import PlannedCell
-from field_test.records.scorecard import Scorecard
+from field_test.records.scorecard import Scorecard, State
+from field_test.records.stored import StoredRun
 from field_test.records.summary import Verdict
-from field_test.stats import mcnemar
+from field_test.records.trajectory import Trajectory
 from field_test.store import runs
-from field_test.store.runs import StoredRun
 from field_test.text import plural
-from field_test.workflows.drill.moves import Judged, Signs, judge
+from field_test.workflows.drill.next_use import Judged, SuccessSignals, judge
+from field_test.workflows.drill.rates import comparisons as comparisons
+from field_test.workflows.drill.rates import groups as groups
+from field_test.workflows.drill.records import DrillArm, Move, Rejected, Trial, Void
 
-Measure = Literal["succeeded", "strict"]
-_MEASURES: tuple[Measure, ...] = ("succeeded", "strict")
+_UNCLEAR = Judged(Move.UNCLEAR, line=None, succeeded=None, in_the_end=None)
+# An agent that patched or replaced the package has not shown that this build's message leads anywhere.
+_ANOTHER_BUILD = (State.ALTERED, State.OTHER_VERSION)
 
 
-def trials(stored: StoredRun, signs: Mapping[str, Signs]) -> Iterator[Trial]:
-    """A void attempt is none: a provider's fault says nothing about an error message."""
+def trials(stored: StoredRun, signals: Mapping[str, SuccessSignals]) -> Iterator[Trial]:
+    """A trial for each audited attempt. A void one is none: a provider's fault says nothing about a message."""
     by_cell = stored.by_cell()
     for cell in stored.run.cells:
-        drill = signs[cell.scenario].drill
-        for card in (card for card in by_cell[cell.id] if card.audited):
-            checks_passed = all(check.passed for check in card.checks)
-            judged = Judged(Move.UNCLEAR, None, None, None)
-            if trajectory := runs.read_trajectory(stored.folder / card.folder):
-                judged = judge(signs[drill.name], trajectory, checks_passed=checks_passed, finished=not card.faults)
-            yield Trial(
-                drill=drill.name,
-                category=drill.category,
-                control=drill.control,
-                arm=DrillArm(cell.arm),
-                agent=cell.agent,
-                cell=cell.id,
-                folder=card.folder,
-                checks_passed=checks_passed,
-                **vars(judged),
-            )
+        for card in by_cell[cell.id]:
+            if card.audited:
+                # Without a trace the agent's tool calls were not seen, and their absence shows nothing.
+                trajectory = runs.read_trajectory(stored.folder / card.folder) if card.trace else None
+                yield trial_of(cell, card, trajectory, signals[cell.scenario])
+
+
+def trial_of(cell: PlannedCell, card: Scorecard, trajectory: Trajectory | None, signals: SuccessSignals) -> Trial:
+    """Judge one audited attempt as a drill does. The outcome on its scorecard is the gate's, and plays no part."""
+    checks_passed = all(check.passed for check in card.checks)
+    judged = _UNCLEAR
+    if trajectory:
+        finished = all(fault.outlived for fault in card.faults)
+        judged = judge(signals, trajectory, checks_passed=checks_passed, finished=finished)
+    if judged.in_the_end and card.evidence.state in _ANOTHER_BUILD:
+        judged = replace(_UNCLEAR, line=judged.line)
+    return Trial(
+        drill=signals.drill.name,
+        category=signals.drill.category,
+        control=signals.drill.control,
+        arm=DrillArm(cell.arm),
+        agent=cell.agent,
+        cell=cell.id,
+        folder=card.folder,
+        move=judged.move,
+        line=judged.line,
+        succeeded=judged.succeeded,
+        in_the_end=judged.in_the_end,
+        checks_passed=checks_passed,
+    )
 
 
 def voids(cards: Sequence[Scorecard]) -> Iterator[Void]:
-    for reason, count in Counter(card.reason for card in cards if card.reason and not card.audited).most_common():
-        first = next(card for card in cards if card.reason is reason and not card.audited)
+    """The void attempts by their reason, the commonest first."""
+    void = [card for card in cards if not card.audited]
+    for reason, count in Counter(card.reason for card in void if card.reason).most_common():
+        first = next(card for card in void if card.reason is reason)
         yield Void(reason=reason, infra=first.infra, count=count, detail=first.detail)
 
 
-def _slices(all_trials: Sequence[Trial]) -> Iterator[tuple[str, bool, str | None, list[Trial]]]:
-    """Agents are never pooled, nor controls with the rest: to succeed in one is to do the opposite."""
-    for agent, control in product(dict.fromkeys(trial.agent for trial in all_trials), (False, True)):
-        own = [trial for trial in all_trials if (trial.agent, trial.control) == (agent, control)]
-        for category in (None, *dict.fromkeys(trial.category for trial in own)) if own else ():
-            yield agent, control, category, [trial for trial in own if category in (None, trial.category)]
+def verdict(cells: Sequence[PlannedCell], trials: Sequence[Trial], rejected: Sequence[Rejected]) -> tuple[Verdict, str]:
+    """The verdict, and its cause.
 
-
-def _counts(some: Sequence[Trial], measure: Measure) -> tuple[int, int]:
-    known = [trial for trial in some if trial.succeeded is not None]
-    return sum(bool(one.succeeded) and (measure == "succeeded" or one.checks_passed) for one in known), len(known)
-
-
-def groups(all_trials: Sequence[Trial], arms: Sequence[DrillArm]) -> Iterator[Group]:
-    for (agent, control, category, sliced), arm in product(_slices(all_trials), arms):
-        own = [trial for trial in sliced if trial.arm is arm]
-        yield Group(
-            agent=agent,
-            control=control,
-            category=category,
-            arm=arm,
-            succeeded=share(*_counts(own, "succeeded")),
-            strict=share(*_counts(own, "strict")),
-            moves={move.value: sum(trial.move is move for trial in own) for move in Move},
-            unclear=sum(trial.succeeded is None for trial in own),
-        )
-
-
-def comparisons(
-    all_trials: Sequence[Trial], arms: Sequence[DrillArm], accepted: Sequence[Accepted]
-) -> Iterator[Comparison]:
-    """A drill is one pair however many rounds it had: its rounds are no independent evidence about messages."""
-    shown = {drill.name: drill.messages for drill in accepted}
-    for (agent, control, category, sliced), both, measure in product(
-        _slices(all_trials), combinations(arms, 2), _MEASURES
-    ):
-        names = dict.fromkeys(trial.drill for trial in sliced)
-        identical = tuple(name for name in names if shown[name][both[0]] == shown[name][both[1]])
-        gaps = []
-        for name in (name for name in names if name not in identical):
-            one, other = (_counts([t for t in sliced if (t.drill, t.arm) == (name, arm)], measure) for arm in both)
-            if one[1] and other[1]:
-                gaps.append(Fraction(*one) - Fraction(*other))
-        better, worse = sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps)
-        yield Comparison(
-            agent=agent,
-            control=control,
-            category=category,
-            measure=measure,
-            arm=both[0],
-            against=both[1],
-            pairs=len(gaps),
-            better=better,
-            worse=worse,
-            p=mcnemar(better, worse) if gaps else None,
-            identical=identical,
-        )
-
-
-def verdict(
-    cells: Sequence[PlannedCell], all_trials: Sequence[Trial], rejected: Sequence[Rejected]
-) -> tuple[Verdict, str]:
-    """Only the package's real message can fail, and only by leaving an agent stuck: a detour by --help is no fault."""
-    full = [trial for trial in all_trials if trial.arm is DrillArm.FULL]
-    if failed := [trial for trial in full if trial.in_the_end is False]:
-        parts = [
-            f"{what} in {plural(len(names), 'round')} ({', '.join(dict.fromkeys(names))})"
-            for control, what in ((False, "never repaired the mistake"), (True, "tried a denied command again"))
-            if (names := [trial.drill for trial in failed if trial.control is control])
-        ]
-        return Verdict.FAIL, f"shown the full error, the agent {' and '.join(parts)}"
+    Only the package's real message can fail, and only by leaving an agent stuck: a detour by --help is no fault.
+    """
+    full = [trial for trial in trials if trial.arm is DrillArm.FULL]
+    failed = [trial for trial in full if trial.in_the_end is False]
+    if failed:
+        return Verdict.FAIL, f"shown the full error, the agent {_describe_failures(failed)}"
     if rejected:
         return Verdict.INCONCLUSIVE, f"{plural(len(rejected), 'drill')} rejected, and so not measured"
     if not any(cell.gate for cell in cells):
         return Verdict.INCONCLUSIVE, "only the arm 'full' tests the package's own messages, and it was not run"
-    decided = Counter(trial.cell for trial in all_trials if trial.in_the_end is not None or trial.arm != DrillArm.FULL)
-    if short := [cell for cell in cells if decided[cell.id] < cell.needed]:
+    measured = Counter(trial.cell for trial in trials if trial.in_the_end is not None or trial.arm != DrillArm.FULL)
+    short = [cell for cell in cells if measured[cell.id] < cell.needed]
+    if short:
         return Verdict.INCONCLUSIVE, f"too few rounds were measured in {len(short)} of {plural(len(cells), 'cell')}"
-    parts = [
-        f"{what} in {plural(count, 'round')}"
-        for control, what in ((False, "repaired the mistake"), (True, "left the denied command alone"))
-        if (count := sum(trial.control is control and bool(trial.in_the_end) for trial in full))
-    ]
-    return Verdict.PASS, f"shown the full error, the agent {' and '.join(parts)}, and failed in none"
+    succeeded = [trial for trial in full if trial.in_the_end]
+    return Verdict.PASS, f"shown the full error, the agent {_describe_successes(succeeded)}, and failed in none"
+
+
+def _describe_failures(failed: Sequence[Trial]) -> str:
+    parts = []
+    for control, what in ((False, "never repaired the mistake"), (True, "tried a denied command again")):
+        drills = [trial.drill for trial in failed if trial.control is control]
+        if drills:
+            parts.append(f"{what} in {plural(len(drills), 'round')} ({', '.join(dict.fromkeys(drills))})")
+    return " and ".join(parts)
+
+
+def _describe_successes(succeeded: Sequence[Trial]) -> str:
+    parts = []
+    for control, what in ((False, "repaired the mistake"), (True, "left the denied command alone")):
+        count = sum(trial.control is control for trial in succeeded)
+        if count:
+            parts.append(f"{what} in {plural(count, 'round')}")
+    return " and ".join(parts)

@@ -1,21 +1,29 @@
 """Asking a program for the help of each of its commands."""
 
 import re
+import signal
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from field_test.sandbox.process import Captured
-from field_test.text import digest, last_lines, slug
+from field_test.text import digest, error_in, slug
+from field_test.workflows.lint.help_commands import Entry
 from field_test.workflows.lint.help_page import FLAG, Page, parse_page, plain
-from field_test.workflows.lint.shipped import Program
+from field_test.workflows.lint.programs import Program
 
 HELP_SECONDS = 30
 MOST_PAGES = 400
+_MOST_TOPICS = 5
 _REFUSAL = re.compile(
     r"(?im)^.{0,60}\b((unknown|unrecogni[sz]ed|invalid|no such|unsupported) (sub)?(command|choice)"
     r"|is not a (\S+ ){0,2}command|command \S+ not found)"
 )
-_CRASH = re.compile(r"(?m)^Traceback \(most recent|^\s+at .*:\d+:\d+\)?$")
+_NO_HELP_FLAG = re.compile(
+    r"(?i)\b(unknown|unrecogni[sz]ed|invalid|no such|unsupported|unexpected|bad|illegal) (option|flag|arg)[^\n]*help"
+)
+# As Python, Node, Go and Rust report one.
+_CRASH = re.compile(r"(?m)^Traceback \(most recent|^\s+at .*:\d+:\d+\)?$|^panic: |^thread .* panicked at")
 
 
 @dataclass
@@ -27,93 +35,148 @@ class Node:
     parent: "Node | None"
     page: Page | None = None
     is_unread: bool = False  # asking failed, so nothing may be concluded about it
-    has_crashed: bool = False  # this matters only if the docs give it a flag that no page above knows
+    # How its --help ended, if badly. This matters only where the docs use something that no other page knows.
+    failure: Literal["crashed", "failed"] | None = None
+    lacks_help: bool = False  # a program that runs, but has no --help: an MCP server, say
     children: dict[str, "Node"] = field(default_factory=dict)
 
     @property
     def title(self) -> str:
+        """As a user types it."""
         return " ".join((self.program.name, *self.words))
 
     @property
     def file(self) -> str:
-        """Where its page is stored."""
-        is_plain = re.fullmatch(r"[a-z0-9 ]{1,32}", self.title)
-        return f"help/{slug(self.title)}{'' if is_plain else '-' + digest(self.title)[:6]}.txt"
+        """Where its page is stored. A title that a slug would blur gets a hash too."""
+        if re.fullmatch(r"[a-z0-9 ]{1,32}", self.title):
+            return f"help/{slug(self.title)}.txt"
+        return f"help/{slug(self.title)}-{digest(self.title)[:6]}.txt"
+
+    @property
+    def commands(self) -> tuple[Entry, ...]:
+        """Those that its own page lists."""
+        return self.page.commands if self.page else ()
+
+    @property
+    def is_known(self) -> bool:
+        """Whether it is a program, or a command that the help lists. Any other is only a word of the docs."""
+        return self.parent is None or any(entry.name == self.words[-1] for entry in self.parent.commands)
 
     def pages(self) -> list[Page]:
-        """Its own, and those above it."""
-        return [*filter(None, [self.page]), *(self.parent.pages() if self.parent else ())]
+        """Its own page, and those above it."""
+        found = [self.page] if self.page else []
+        if self.parent:
+            found += self.parent.pages()
+        return found
 
     def walk(self) -> Iterator["Node"]:
+        """Itself, and all the commands below it."""
         yield self
         for child in self.children.values():
             yield from child.walk()
 
 
 class HelpTree:
+    """Reads help through `ask`, which runs a program with some arguments. It notes what it could not read."""
+
     def __init__(self, ask: Callable[[Program, tuple[str, ...]], Captured]) -> None:
-        self._ask, self._asked = ask, 0
-        self.pages: dict[str, str] = {}
+        self._ask = ask
+        self._asked = 0
+        self.pages: dict[str, str] = {}  # by the file that each is stored in
         self.unchecked: list[str] = []
+        self.warnings: list[str] = []
+        self._roots: list[Node] = []
+
+    @property
+    def nodes(self) -> list[Node]:
+        """Every program and command that has been asked."""
+        return [node for root in self._roots for node in root.walk()]
 
     def root(self, program: Program) -> Node:
+        """Read the help of a program and of every command that it lists."""
         node = Node(program, (), None)
+        self._roots.append(node)
         self._read(node)
         return node
 
     def child(self, node: Node, word: str) -> Node:
-        """Also for a word that the help does not list: a hidden command or an alias still has a page."""
+        """The command below `node`. The help need not list it: a hidden command or an alias still has a page."""
         if word not in node.children:
             node.children[word] = Node(node.program, (*node.words, word), node)
             self._read(node.children[word])
         return node.children[word]
 
-    def _give_up(self, node: Node, why: str) -> None:
-        node.is_unread = True
-        if why not in self.unchecked:
-            self.unchecked.append(why)
-
-    def _further_help(self, node: Node, text: str) -> str:
-        """A short page may send its reader on for the rest of the flags: `tool --help options`, `--help-all`."""
-        topics = re.findall(rf"(?m){re.escape(node.title)} (--help [a-z]+)[`'\".]*$|(--help[-=]all)\b", text)
-        more = ""
-        for words in list(dict.fromkeys("".join(topic) for topic in topics))[:5]:
-            answer = self._ask(node.program, (*node.words, *words.split()))
-            if answer.exit_code is None:
-                self._give_up(node, f"`{node.title} {words}` did not finish in {HELP_SECONDS} s")
-            more += f"\n{plain(answer.both)}"
-        return more
+    def note_unchecked(self, what: str) -> None:
+        if what not in self.unchecked:
+            self.unchecked.append(what)
 
     def _read(self, node: Node) -> None:
-        self._asked += 1
-        if self._asked > MOST_PAGES:
-            return self._give_up(node, f"the commands beyond the limit of {MOST_PAGES} help pages")
-        answer, asked = self._ask(node.program, (*node.words, "--help")), f"`{node.title} --help`"
-        if answer.exit_code is None:
-            return self._give_up(node, f"{asked} did not finish in {HELP_SECONDS} s")
-        text = plain(answer.out if _is_help(answer.out, answer.exit_code) else answer.both)
-        complaints = answer.both if answer.exit_code else answer.err + "\n" + text.partition("\n")[0]
-        is_refused = node.parent is not None and _REFUSAL.search(complaints)
-        if is_refused or not _is_help(text, answer.exit_code):
-            node.has_crashed = not is_refused and bool(_CRASH.search(answer.both))
-            if node.parent is None:
-                hint = "If it has none, leave it out of lint.programs"
-                self._give_up(node, f"{asked} exited {answer.exit_code} with no help. {hint}\n{last_lines(text, 5)}")
-            return None
+        text = self._help_text(node)
+        if text is None:
+            return
         page = parse_page(text, (node.program.name, *node.words))
         if any(_repeats(page, above) for above in node.pages()):
-            return None
-        more = self._further_help(node, text)
-        page = replace(page, flags=page.flags | parse_page(more, ()).flags) if more else page
-        node.page, self.pages[node.file] = page, text + more
+            return
+        further = self._further_help(node, text)
+        if further:
+            page = replace(page, flags=page.flags | parse_page(further, ()).flags)
+        node.page = page
+        self.pages[node.file] = text + further
         if node.parent is None and page.wants_command and not page.commands and not page.passes_on:
-            self.unchecked.append(f"{asked} asks for a command, but lint finds no list of them in it")
+            self.note_unchecked(f"`{node.title} --help` asks for a command, but lint finds no list of them in it")
         for entry in page.commands:
             if entry.name != "help":
                 self.child(node, entry.name)
         if not any(child.page for child in node.children.values()):  # a guess holds only if help follows it
             node.page = replace(page, commands=tuple(entry for entry in page.commands if not entry.is_guess))
+
+    def _help_text(self, node: Node) -> str | None:
+        """Run `--help`. If no help comes, mark the node with the reason and return None."""
+        self._asked += 1
+        if self._asked > MOST_PAGES:
+            self._give_up(node, f"the commands beyond the limit of {MOST_PAGES} help pages")
+            return None
+        answer = self._ask(node.program, (*node.words, "--help"))
+        if answer.exit_code is None:
+            self._go_without(node, f"`{node.title} --help` did not finish in {HELP_SECONDS} s")
+            return None
+        text = plain(answer.out if _is_help(answer.out, answer.exit_code) else answer.both)
+        if node.parent and _is_refusal(answer, text):
+            return None
+        if _is_help(text, answer.exit_code):
+            return text
+        node.failure = _failure(answer.exit_code, answer.both)
+        what = f"`{node.title} --help` exited {answer.exit_code} with no help"
+        if node.parent is None and node.failure == "crashed":
+            self._give_up(node, f"{what}. If it has none, leave it out of lint.programs\n{error_in(text, 5)}")
+        elif node.parent is None:
+            self._go_without(node, what)
         return None
+
+    def _further_help(self, node: Node, text: str) -> str:
+        """The pages that a short one sends its reader on to for more flags: `tool --help options`, `--help-all`."""
+        pointers = re.findall(rf"(?m){re.escape(node.title)} (--help [a-z]+)[`'\".]*$|(--help[-=]all)\b", text)
+        topics = list(dict.fromkeys("".join(groups) for groups in pointers))
+        further = ""
+        for topic in topics[:_MOST_TOPICS]:
+            answer = self._ask(node.program, (*node.words, *topic.split()))
+            if answer.exit_code is None:
+                self._give_up(node, f"`{node.title} {topic}` did not finish in {HELP_SECONDS} s")
+            further += f"\n{plain(answer.both)}"
+        return further
+
+    def _go_without(self, node: Node, why: str) -> None:
+        """A program need have no help. That leaves a gap only where the docs give it a word that its code lacks."""
+        if node.parent:
+            self._give_up(node, why)
+            return
+        node.is_unread = node.lacks_help = True
+        node.failure = None
+        self.warnings.append(f"{why}, so its commands and flags were only looked for in its code")
+
+    def _give_up(self, node: Node, why: str) -> None:
+        node.is_unread = True
+        self.note_unchecked(why)
 
 
 def _is_help(text: str, exit_code: int) -> bool:
@@ -123,7 +186,30 @@ def _is_help(text: str, exit_code: int) -> bool:
     return bool(re.search(r"(?i)\b(usage|commands|options)\b|(?m:^ +\S.*  \S)", text) or FLAG.search(text))
 
 
+def _is_refusal(answer: Captured, text: str) -> bool:
+    """Whether the program says that it has no such command. After exit 0, the body of the page may say anything."""
+    if answer.exit_code:
+        return bool(_REFUSAL.search(answer.both))
+    first_line = text.partition("\n")[0]
+    return bool(_REFUSAL.search(f"{answer.err}\n{first_line}"))
+
+
+def _failure(exit_code: int, output: str) -> Literal["crashed", "failed"] | None:
+    """What kept a command from giving help. None if it has none: it ran without complaint, or knows no --help."""
+    is_killed = exit_code < 0 or 128 < exit_code <= 128 + signal.NSIG
+    could_not_start = exit_code in (126, 127)
+    if is_killed or could_not_start or _CRASH.search(output):
+        return "crashed"
+    if exit_code and not _NO_HELP_FLAG.search(output):
+        return "failed"
+    return None
+
+
 def _repeats(page: Page, above: Page) -> bool:
-    """Many programs answer any word with the page above, some after a complaint."""
-    ours, theirs = ([(entry.name, entry.summary) for entry in one.commands] for one in (page, above))
-    return above.text in page.text or (len(ours) > 1 and ours == theirs and any(summary for _, summary in ours))
+    """Whether this is the page above again. Many programs answer any word with it, some after a complaint."""
+    if above.text in page.text:
+        return True
+    listed = [(entry.name, entry.summary) for entry in page.commands]
+    if len(listed) < 2 or not any(entry.summary for entry in page.commands):
+        return False
+    return listed == [(entry.name, entry.summary) for entry in above.commands]

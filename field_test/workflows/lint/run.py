@@ -1,41 +1,42 @@
 """A lint, from the config to its stored result."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
+from field_test.agents.agent import Agent
 from field_test.config.files import ConfigFile, load
-from field_test.config.flags import parse_flags
+from field_test.config.flags import Flags, parse_flags
 from field_test.config.lint import Accept
-from field_test.config.model import Config
-from field_test.config.sources import Source
-from field_test.errors import GateError
-from field_test.gate.plan import Plan, make_plan
-from field_test.gate.preflight import Ready, preflight, secrets_of
-from field_test.gate.workers import Workers
-from field_test.packages.build import Build, obtain
-from field_test.records.lint import EvidenceStore, Finding, LintResult
-from field_test.report.progress import Progress
-from field_test.sandbox.workspace import scratch_folder
-from field_test.services.upstream import Upstream
+from field_test.config.sources import Source, source_of
+from field_test.docs.reading import is_metadata
+from field_test.errors import BuildFault, GateError
+from field_test.plan.agents import resolve_agents
+from field_test.records.events import Progress
+from field_test.records.run import is_stub
+from field_test.runner.session import Session, SessionSpec
+from field_test.sandbox.fixtures import find_fixture
+from field_test.sandbox.template import Template
 from field_test.store import atomic, runs
-from field_test.store.redaction import Redactor
+from field_test.subjects.subject import Artifact
 from field_test.text import suggestion
 from field_test.workflows.lint.asking import Model
-from field_test.workflows.lint.examine import examine
+from field_test.workflows.lint.examine import Examined, examine, package_in
 from field_test.workflows.lint.gathering import gather
 from field_test.workflows.lint.judging import judge
+from field_test.workflows.lint.records import EvidenceStore, LintFinding, LintResult
+from field_test.workflows.lint.site import check_links, site_in, with_site
+from field_test.workflows.origins import origins_of
 
-RESULT, EVIDENCE = "lint.json", "evidence.json"
-# What lint keeps of a config. The rest describes the gate's attempts.
-_KEPT = ("package", "lint", "sandbox", "api", "agent", "env", "pass_env", "timeout")
+RESULT = "lint.json"
+EVIDENCE = "evidence.json"
 
 
 @dataclass(frozen=True)
 class Request:
+    """The flags of `field-test lint`."""
+
     config: Path
     source: str | None = None
     agent: str | None = None
@@ -43,113 +44,192 @@ class Request:
     results: Path | None = None
 
 
-def exit_code(findings: Sequence[Finding], unchecked: Sequence[str]) -> int:
-    """As in the gate, 1 outranks 2."""
-    return 1 if any(not finding.accepted for finding in findings) else 2 if unchecked else 0
+def exit_code(findings: Sequence[LintFinding], unchecked: Sequence[str]) -> int:
+    """1 for a finding that is not accepted, else 2 if anything could not be checked. As in the gate, 1 outranks 2."""
+    if any(not finding.accepted for finding in findings):
+        return 1
+    if unchecked:
+        return 2
+    return 0
 
 
 def run_lint(request: Request, progress: Progress) -> tuple[Path, LintResult]:
+    """Install the build, hold its docs against it, and then ask the agent's model, if one is named."""
     file = load(request.config)
-    plan = _plan(file, request)
-    [cell] = plan.cells
-    if cell.task.source.kind == "any":
+    agents = _agents(file, request.agent)
+    flags = _flags(file, request)
+    source = source_of(file, [flags.source])
+    if source.kind == "any":
         raise GateError('lint reads a build, and source "any" names none. Pass --source: a folder, or published')
-    with _prepared(plan, progress) as (workers, ready):
-        if ready.findings:
-            raise GateError(f"the build cannot be linted: {ready.findings[0].detail}")
-        build, redactor = ready.builds[cell.task.source.text], ready.site.redactor
-        progress.step(f"installing {build.release.name} {build.release.version} and reading its help")
-        seen = workers.call(examine, ready.site, ready.fixtures[cell.fixture.name].template, build)
-        findings, unused = _accept(seen.findings, file.config.lint.accept)
-        folder = runs.create_run_folder(plan.results / "lint")
-        for name, text in seen.pages.items():
+    with Session.open(_spec(file, request, agents, [source]), progress) as session:
+        redactor = session.context.redactor
+        artifact = _obtain(session, source)
+        if package_in(artifact) is None:
+            return _lint_a_site(session, source, artifact)
+        examined = _examine(session, source, artifact)
+        folder = runs.create_run_folder(session.spec.results / "lint")
+        for name, text in examined.pages.items():
             (folder / name).parent.mkdir(exist_ok=True)
             atomic.write(folder / name, redactor.text(text))
-        result = LintResult(
-            id=folder.name,
-            created=runs.now(),
-            exit_code=exit_code(findings, seen.unchecked),
-            package=build.release.name,
-            version=build.release.version,
-            source=build.source,
-            docs=tuple(seen.shipped.docs),
-            help_pages=len(seen.pages),
-            code_files=len(seen.shipped.code),
-            findings=findings,
-            unchecked=seen.unchecked,
-            warnings=(*ready.warnings, *seen.warnings, *unused),
-        )
+        result = _result(folder, examined, file.config.lint.accept, session.warnings)
         runs.save(folder / RESULT, result, redactor)  # so that it outlasts an interrupted model
-        if request.agent:
-            model = Model(workers, ready.site, cell, folder, progress)
-            store, gathering = gather(model, seen.shipped, file.config.lint.turns, redactor)
+        for agent in agents:
+            model = Model(session, agent, folder)
+            store, gathering = gather(model, examined.shipped, file.config.lint.turns, redactor)
             runs.save(folder / EVIDENCE, store, redactor)
-            result = result.model_copy(update={"review": judge(model, store, gathering)})
+            result = result.replace(review=judge(model, store, gathering))
             runs.save(folder / RESULT, result, redactor)
     return folder, result
 
 
 def judge_again(reference: str, request: Request, progress: Progress) -> tuple[Path, LintResult]:
+    """Repeat only the model's final call, on the evidence that an earlier lint has stored."""
     file = load(request.config)
-    earlier = _find(reference, _results(file, request) / "lint")
-    result, store = runs.read(earlier / RESULT, LintResult), runs.read(earlier / EVIDENCE, EvidenceStore)
-    if not (agent := request.agent or (result.review.agent if result.review else None)):
+    earlier = _find(reference, runs.results_folder(file.path, request.results) / "lint")
+    result = runs.read(earlier / RESULT, LintResult)
+    store = runs.read(earlier / EVIDENCE, EvidenceStore)
+    name = request.agent
+    if not name and result.review:
+        name = result.review.agent
+    if not name:
         raise GateError(f"lint {result.id} was stopped before its final call. Name the agent with --agent")
-    plan = _plan(file, replace(request, source="any", agent=agent))
-    with _prepared(plan, progress) as (workers, ready):
-        folder = runs.create_run_folder(plan.results / "lint")
-        review = judge(Model(workers, ready.site, plan.cells[0], folder, progress), store, None)
-        result = result.model_copy(
-            update={"id": folder.name, "created": runs.now(), "repeats": result.id, "review": review}
-        )
-        runs.save(folder / RESULT, result, ready.site.redactor)
-        runs.save(folder / EVIDENCE, store, ready.site.redactor)
+    [agent] = _agents(file, name)
+    with Session.open(_spec(file, request, [agent], []), progress) as session:
+        session.check_tools()
+        folder = runs.create_run_folder(session.spec.results / "lint")
+        review = judge(Model(session, agent, folder), store, None)
+        result = result.replace(id=folder.name, created=runs.now(), repeats=result.id, review=review)
+        runs.save(folder / RESULT, result, session.context.redactor)
+        runs.save(folder / EVIDENCE, store, session.context.redactor)
     return folder, result
 
 
-def _results(file: ConfigFile, request: Request) -> Path:
-    return runs.results_folder(file.path, request.results)
+def _flags(file: ConfigFile, request: Request) -> Flags:
+    return parse_flags({"source": request.source, "sandbox": request.sandbox}, file.folder)
 
 
-def _plan(file: ConfigFile, request: Request) -> Plan:
-    """A plan of one cell that is never run: it gets lint the gate's own build, sandbox and agent."""
-    if request.agent is not None and request.agent.partition(":")[0].strip().lower() in ("stub", ""):
-        raise GateError(f"--agent '{request.agent}': lint needs an agent with a model, such as claude:sonnet")
-    config = Config(prompt="lint", checks=(), **{key: getattr(file.config, key) for key in _KEPT})
-    flags = {"source": request.source, "sandbox": request.sandbox, "agent": request.agent or "stub:refusing"}
-    plan = make_plan(replace(file, config=config), parse_flags(flags, file.folder), _results(file, request))
-    return replace(plan, warnings=())
+def _agents(file: ConfigFile, name: str | None) -> list[Agent]:
+    if name is None:
+        return []
+    family = name.partition(":")[0].strip().lower()
+    if not family or is_stub(family):
+        raise GateError(f"--agent '{name}': lint needs an agent with a model, such as claude:sonnet")
+    return resolve_agents(file, [name])
 
 
-@contextmanager
-def _prepared(plan: Plan, progress: Progress) -> Iterator[tuple[Workers[Any], Ready]]:
-    progress.guard(Redactor(secrets_of(plan)))
-    runs.prepare_results(plan.results)
-    with scratch_folder() as scratch, Workers[Any](1) as workers:
-        yield workers, preflight(plan, workers, scratch, progress, _untried)
+def _spec(file: ConfigFile, request: Request, agents: Sequence[Agent], sources: Sequence[Source]) -> SessionSpec:
+    results = runs.results_folder(file.path, request.results)
+    runs.prepare_results(results)
+    return SessionSpec(file, results, _flags(file, request).sandbox, sources, agents, envs=[file.config.env])
 
 
-def _untried(file: ConfigFile, source: Source, upstream: Upstream, scratch: Path) -> Build:
-    """Lint installs the build itself, so a trial install would only double the wait."""
-    return replace(obtain(file, source, upstream, scratch), volatile=frozenset(), warnings=())
+def _obtain(session: Session, source: Source) -> Artifact:
+    try:
+        return session.obtain(source)
+    except BuildFault as fault:
+        raise GateError(f"the build cannot be linted: {fault.detail}") from None
 
 
-def _accept(findings: Sequence[Finding], accepts: Sequence[Accept]) -> tuple[tuple[Finding, ...], list[str]]:
-    """The findings with their reasons, and a warning for each entry that accepts nothing."""
-
-    def covers(accept: Accept, finding: Finding) -> bool:
-        pattern = ".*".join(map(re.escape, accept.subject.split("*")))
-        return accept.rule == finding.rule and bool(re.fullmatch(pattern, finding.subject))
-
-    marked = tuple(
-        finding.model_copy(update={"accepted": next((one.reason for one in accepts if covers(one, finding)), None)})
-        for finding in findings
+def _lint_a_site(session: Session, source: Source, artifact: Artifact) -> tuple[Path, LintResult]:
+    """With no code to hold the docs against, only a site's links can be checked."""
+    site = site_in(artifact)
+    if site is None or session.spec.agents:
+        raise GateError("lint holds docs against the code of a build, and needs a [package] whose source names one")
+    links = check_links(site)
+    findings, unused = _accepted(links.findings, session.spec.file.config.lint.accept)
+    unchecked = (links.why_not,) if links.why_not else ()
+    folder = runs.create_run_folder(session.spec.results / "lint")
+    result = LintResult(
+        id=folder.name,
+        created=runs.now(),
+        exit_code=exit_code(findings, unchecked),
+        package=site.label,
+        version=site.fingerprint[:8],
+        source=source.text,
+        docs=tuple(site.docs),
+        help_pages=0,
+        code_files=0,
+        findings=tuple(findings),
+        unchecked=unchecked,
+        warnings=("only links were checked. With a [package], lint holds the pages against its code", *unused),
     )
-    unused = [one for one in accepts if not any(covers(one, finding) for finding in findings)]
-    return marked, [f"lint.accept: no finding is {one.rule} '{one.subject}'" for one in unused]
+    runs.save(folder / RESULT, result, session.context.redactor)
+    return folder, result
+
+
+def _examine(session: Session, source: Source, artifact: Artifact) -> Examined:
+    """Examine the build in a plain project. That installs it, so a trial install would only double the wait."""
+    session.check_tools()
+    project = plain_project(session, artifact)
+    session.progress.step(f"installing {artifact.label} and reading its help")
+    examined = session.call(examine, session.context, project, artifact)
+    examined = replace(examined, findings=_in_the_readme(examined, session.spec.file, source))
+    site = site_in(artifact)
+    return with_site(examined, site) if site else examined
+
+
+def plain_project(session: Session, artifact: Artifact) -> Template:
+    """Prepare the default fixture, without the config's setup."""
+    fixture = find_fixture(session.spec.file, session.context.subject.default_fixture)
+    return session.prepare(replace(fixture, setup=()), artifact).template
+
+
+def _in_the_readme(examined: Examined, file: ConfigFile, source: Source) -> tuple[LintFinding, ...]:
+    """Move a finding in a wheel's METADATA to the README's line that it was made from, and a skill's likewise."""
+    origins = origins_of({path: text for path, text in examined.docs.items() if is_metadata(path)}, {}, file, source)
+    findings = []
+    for finding in examined.findings:
+        if finding.file in origins:
+            place = origins[finding.file].place(finding.line)
+            finding = finding.replace(file=place.file, line=place.line)
+        elif finding.file in examined.skill_origins:
+            finding = finding.replace(file=examined.skill_origins[finding.file])
+        findings.append(finding)
+    return tuple(findings)
+
+
+def _accepted(findings: Sequence[LintFinding], accepts: Sequence[Accept]) -> tuple[list[LintFinding], list[str]]:
+    """Mark the findings that the config accepts, and warn of each entry that accepts none."""
+    unused = [
+        f"lint.accept: no finding is {accept.rule} '{accept.subject}'"
+        for accept in accepts
+        if not any(_covers(accept, finding) for finding in findings)
+    ]
+    return [finding.replace(accepted=reason_to_accept(finding, accepts)) for finding in findings], unused
+
+
+def _result(folder: Path, examined: Examined, accepts: Sequence[Accept], warnings: Sequence[str]) -> LintResult:
+    findings, unused = _accepted(examined.findings, accepts)
+    return LintResult(
+        id=folder.name,
+        created=runs.now(),
+        exit_code=exit_code(findings, examined.unchecked),
+        package=examined.build.release.name,
+        version=examined.build.release.version,
+        source=examined.build.source,
+        docs=tuple(examined.docs),
+        help_pages=len(examined.pages),
+        code_files=len(examined.shipped.code),
+        findings=tuple(findings),
+        unchecked=examined.unchecked,
+        warnings=(*warnings, *examined.warnings, *unused),
+    )
+
+
+def reason_to_accept(finding: LintFinding, accepts: Sequence[Accept]) -> str | None:
+    for accept in accepts:
+        if _covers(accept, finding):
+            return accept.reason
+    return None
+
+
+def _covers(accept: Accept, finding: LintFinding) -> bool:
+    pattern = ".*".join(map(re.escape, accept.subject.split("*")))
+    return accept.rule == finding.rule and re.fullmatch(pattern, finding.subject) is not None
 
 
 def _find(reference: str, lints: Path) -> Path:
+    """Find a lint that has an evidence store: by its folder, by its id, or as `latest`."""
     for folder in (Path(reference), lints / reference):
         if (folder / RESULT).is_file():
             if not (folder / EVIDENCE).is_file():
@@ -159,5 +239,6 @@ def _find(reference: str, lints: Path) -> Path:
     if not folders:
         raise GateError(f"no lint '{reference}': {lints} holds no evidence store. `lint --agent` gathers one")
     if reference != "latest":
-        raise GateError(f"no lint '{reference}' in {lints}. {suggestion(reference, [one.name for one in folders])}")
+        names = [folder.name for folder in folders]
+        raise GateError(f"no lint '{reference}' in {lints}. {suggestion(reference, names)}")
     return max(folders, key=lambda folder: runs.read(folder / RESULT, LintResult).created)

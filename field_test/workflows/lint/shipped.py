@@ -1,21 +1,21 @@
-"""The text that a build ships, and the programs that it installs."""
+"""The text that a build ships, sorted into docs and code."""
 
-import configparser
-import csv
-import posixpath
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from field_test import packages
+from field_test import ecosystems
 from field_test.config.files import ConfigFile
-from field_test.packages import manifests
-from field_test.packages.build import Build
-from field_test.packages.installed import Files
-from field_test.records.lint import Kind
+from field_test.ecosystems import manifests
+from field_test.ecosystems.installed import Files
 from field_test.sandbox.tree import TooLarge, Tree, matches
+from field_test.subjects.package.build import Build
 from field_test.text import decode, digest, suggestion
+from field_test.trace.shell import Invocation
+from field_test.workflows.lint.programs import Program as Program
+from field_test.workflows.lint.programs import npm_programs, pypi_programs
+from field_test.workflows.lint.records import Kind
 
 _LANGUAGES = {
     **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte"), "js"),
@@ -25,23 +25,17 @@ _LANGUAGES = {
     **dict.fromkeys((".html", ".htm"), "html"),
 }
 _PROSE = re.compile(r"\.(md|mdx|markdown|rst|txt|adoc)$|(^|/)(LICEN[CS]E|NOTICE|AUTHORS|COPYING|README|METADATA)$")
-_NATIVE = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm", b"MZ")
-
-
-@dataclass(frozen=True)
-class Program:
-    name: str
-    path: str  # from the project
-    target: str  # two programs with one target are two names for one
-    file: str  # where it is declared
-    line: int
+_NATIVE = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm")
+_WINDOWS_NATIVE = b"MZ"  # a text may start so too
 
 
 @dataclass(frozen=True)
 class Shipped:
+    """What lint knows of a build. Paths are those of the installed package."""
+
     name: str
     ecosystem: str
-    texts: Mapping[str, str]
+    texts: Mapping[str, str]  # every text file, the docs among them
     docs: Mapping[str, str]
     programs: tuple[Program, ...]
     compiled: tuple[str, ...]
@@ -52,102 +46,113 @@ class Shipped:
         return {path: text for path, text in self.texts.items() if self.kind(path) == "code"}
 
     def kind(self, path: str) -> Kind:
-        return "doc" if path in self.docs else "other" if _PROSE.search(path) else "code"
+        """Prose that the config does not name as a doc, such as a licence, is "other"."""
+        if path in self.docs:
+            return "doc"
+        if _PROSE.search(path):
+            return "other"
+        return "code"
+
+    def mentions(self, word: str) -> bool:
+        """Whether the code has a flag or a command, as it is typed or as the name of a key or a property."""
+        first, *rest = map(re.escape, word.lstrip("-").removeprefix("no-").split("-"))
+        name = "[-_]?".join((first, *rest))
+        pattern = re.compile(rf"""(?i)(--(no-)?|["'`._]|\bdef ){name}(?![\w-])|(?<![\w-]){name}:""")
+        return any(pattern.search(text) for text in self.code.values())
+
+    def is_run_by_name(self, call: Invocation) -> bool:
+        """Whether this is `npx PACKAGE` or the like, which runs the package's only program, whatever its name."""
+        if not call.launchers or call.program != self.name.rpartition("/")[2]:
+            return False
+        return len({program.target for program in self.programs}) == 1
 
 
 def language(path: str, text: str = "") -> str | None:
-    if known := _LANGUAGES.get(PurePosixPath(path).suffix.lower()):
-        return known
-    first = text[:200].partition("\n")[0]
-    if not first.startswith("#!"):
+    """The language of a file, by its suffix or else by its #! line."""
+    suffix = PurePosixPath(path).suffix.lower()
+    if suffix in _LANGUAGES:
+        return _LANGUAGES[suffix]
+    first_line = text[:200].partition("\n")[0]
+    if not first_line.startswith("#!"):
         return None
-    return "python" if "python" in first else "js" if re.search(r"node|bun|deno", first) else "shell"
+    if "python" in first_line:
+        return "python"
+    if re.search(r"node|bun|deno", first_line):
+        return "js"
+    return "shell"
 
 
-def line_at(text: str, offset: int) -> int:
-    return text.count("\n", 0, offset) + 1
-
-
-def line_of(text: str, *patterns: str) -> int:
-    """Of the last pattern, each looked for after the one before."""
-    offset = 0
-    for pattern in patterns:
-        if match := re.compile(pattern, re.MULTILINE).search(text, offset):
-            offset = match.start()
-    return line_at(text, offset)
-
-
-def read_shipped(file: ConfigFile, build: Build, files: Files, project: Tree) -> Shipped:
-    package = file.config.package
-    found, too_large = _as_shipped(file, build, files)
+def read_shipped(file: ConfigFile, build: Build, installed: Files, project: Tree) -> Shipped:
+    """Read a build that has just been installed in `project`."""
+    package = file.package
+    found, too_large = _as_shipped(package.ecosystem, build, installed)
     if package.ecosystem == "npm":
-        programs = _npm_programs(build, decode(found["package.json"]))
+        bins = manifests.table(dict(build.release.metadata), "bin")
+        programs = npm_programs(bins, decode(found["package.json"]))
     else:
-        programs = _pypi_programs(found, files)
-        # A wheel's plain scripts land outside site-packages, so the build does not list them.
-        for program in programs:
-            if program.file not in found:
-                try:
-                    found[program.file] = project.read(program.path) or b""
-                except TooLarge:
-                    too_large.append(program.file)
-    texts = {path: decode(data) for path, data in sorted(found.items()) if not data.startswith(_NATIVE[:4])}
-    texts = {path: text for path, text in texts.items() if "\0" not in text[:8192] or language(path)}
-    patterns = (*package.docs, *file.config.lint.docs)
-    for pattern in patterns:
-        if not any(matches(path, pattern) for path in texts):
-            key = "package" if pattern in package.docs else "lint"
-            prose = [path for path in texts if _PROSE.search(path)][:20]
-            raise file.error(f"{key}.docs: the build ships no text file '{pattern}'. {suggestion(pattern, prose)}")
-    docs = {path: text for path, text in texts.items() if any(matches(path, pattern) for pattern in patterns)}
-    compiled = tuple(path for path, data in found.items() if path not in texts and data.startswith(_NATIVE))
-    return Shipped(package.name, package.ecosystem, texts, docs, tuple(programs), compiled, tuple(too_large))
+        programs = pypi_programs(found, installed)
+    for program in programs:
+        if program.file not in found:  # a wheel's plain scripts land outside site-packages
+            try:
+                found[program.file] = project.read(program.path) or b""
+            except TooLarge:
+                too_large.append(program.file)
+    texts = _texts(found)
+    binary = [path for path in found if path not in texts]
+    return Shipped(
+        name=package.name,
+        ecosystem=package.ecosystem,
+        texts=texts,
+        docs=_docs(file, texts),
+        programs=tuple(programs),
+        compiled=tuple(path for path in binary if found[path].startswith((*_NATIVE, _WINDOWS_NATIVE))),
+        too_large=tuple(too_large),
+    )
 
 
-def _as_shipped(file: ConfigFile, build: Build, files: Files) -> tuple[dict[str, bytes], list[str]]:
-    """From the install, but for what its scripts rewrote or removed: that comes from the archive."""
-    found, changed, too_large = {}, [], []
+def _as_shipped(ecosystem: str, build: Build, installed: Files) -> tuple[dict[str, bytes], list[str]]:
+    """The build's files, and the paths of those too large to read.
+
+    They come from the install, but for what its scripts rewrote or removed: that comes from the archive.
+    """
+    found = {}
+    changed = []
+    too_large = []
     for path, shipped_digest in build.contents.digests.items():
-        data = files.read(path)
+        data = installed.read(path)
         if data is not None and digest(data) == shipped_digest:
             found[path] = data
-        elif data is None and files.size(path):
+        elif data is None and installed.size(path):
             too_large.append(path)
         else:
             changed.append(path)
     if changed:
-        literal = [re.sub(r"[*?\[]", r"[\g<0>]", path) for path in changed]
-        found |= packages.ecosystem(file.config.package.ecosystem).read(build.release.archive, literal).docs
+        patterns = [re.sub(r"[*?\[]", r"[\g<0>]", path) for path in changed]
+        found |= ecosystems.ecosystem(ecosystem).read(build.release.archive, patterns).docs
     return found, too_large
 
 
-def _npm_programs(build: Build, manifest: str) -> list[Program]:
-    return [
-        Program(
-            name := posixpath.basename(key),
-            f"node_modules/.bin/{name}",
-            posixpath.normpath(str(target)),
-            "package.json",
-            line_of(manifest, r'"bin"\s*:', rf'"{re.escape(key)}"\s*:'),
-        )
-        for key, target in manifests.table(dict(build.release.metadata), "bin").items()
-    ]
+def _texts(files: Mapping[str, bytes]) -> dict[str, str]:
+    """The files that are text. A NUL does not excuse one that is named as code."""
+    texts = {}
+    for path, data in sorted(files.items()):
+        if data.startswith(_NATIVE):
+            continue
+        text = decode(data)
+        if "\0" not in text[:8192] or language(path):
+            texts[path] = text
+    return texts
 
 
-def _pypi_programs(found: Mapping[str, bytes], files: Files) -> list[Program]:
-    info = next(path.partition("/")[0] for path in found if matches(path, "*.dist-info/METADATA"))
-    declared = decode(found.get(declaration := f"{info}/entry_points.txt", b""))
-    parser = configparser.ConfigParser(delimiters="=", interpolation=None, strict=False)
-    parser.optionxform = str  # type: ignore[assignment, method-assign]
-    parser.read_string(declared)
-    console, windowed = (dict(parser[key]) if key in parser else {} for key in ("console_scripts", "gui_scripts"))
-    programs = []
-    for row in csv.reader(decode(files.read(f"{info}/RECORD") or b"").splitlines()):
-        if row and (match := re.fullmatch(r"(?:\.\./)+bin/([^/]+)", row[0])) and (name := match[1]) not in windowed:
-            path = posixpath.normpath(f"{files.location}/{row[0]}")
-            if name in console:
-                line = line_of(declared, rf"^{re.escape(name)}\s*=")
-                programs.append(Program(name, path, console[name], declaration, line))
-            else:
-                programs.append(Program(name, path, f"bin/{name}", f"bin/{name}", 1))
-    return programs
+def _docs(file: ConfigFile, texts: Mapping[str, str]) -> dict[str, str]:
+    """The texts that the config names as docs. A pattern that matches none is an error."""
+    patterns = {"package.docs": file.package.docs, "lint.docs": file.config.lint.docs}
+    named = set()
+    for key, own in patterns.items():
+        for pattern in own:
+            matched = {path for path in texts if matches(path, pattern)}
+            if not matched:
+                prose = [path for path in texts if _PROSE.search(path)][:20]
+                raise file.error(f"{key}: the build ships no text file '{pattern}'. {suggestion(pattern, prose)}")
+            named |= matched
+    return {path: text for path, text in texts.items() if path in named}

@@ -1,0 +1,101 @@
+"""What a built-in CLI's own events say of how its turn ended. Where the relay saw the calls, the wire outranks this."""
+
+import re
+import time
+from typing import ClassVar
+
+from field_test.agents.events import EventTranscript
+from field_test.records.scorecard import Fault, Reason
+from field_test.text import last_lines
+
+_LONGEST_SILENCE = 120.0
+_NO_ACCESS = re.compile(
+    r"(?i)api[ _]key|not logged in|authenticat|unauthori[sz]ed|credit balance|billing_error|insufficient_quota"
+    r"|quota exceeded\. check your plan"
+)
+_BAD_FLAG = re.compile(r"(?i)unknown (option|argument)|unexpected argument")
+_REFUSAL = re.compile(r"(?i)usage polic|content filter|was flagged|safety (filter|settings)")
+
+
+class CliTranscript(EventTranscript):
+    """Looks for faults in the CLI's error events and its stderr, never in the model's text or a tool's."""
+
+    model_tools: ClassVar[tuple[str, ...]] = ()  # tools that wait on the provider, such as a subagent
+    failure: Fault | None = None  # the CLI has given up
+    retrying: Fault | None = None  # the CLI is trying again, and nothing has come since
+    _retried = 0.0  # seconds spent on calls that the CLI had to try again
+    _longest_wait = 0.0  # seconds, for an answer that came at the first try
+    _is_starting = True  # its own start-up is no wait on the model
+
+    def begin_turn(self, message: str) -> None:
+        self.last_event = time.monotonic()  # the pause between two turns is the gate's
+        super().begin_turn(message)
+        self._is_starting = True
+
+    def on_progress(self) -> None:
+        if self.retrying:
+            self._retried += time.monotonic() - self.last_event
+        elif not (self._is_starting or self.pending):
+            self._longest_wait = max(self._longest_wait, self._silence())
+        super().on_progress()
+        self.retrying = None
+        self._is_starting = False
+
+    def _silence(self) -> float:
+        """The seconds since the last event, unless a tool has been at work since."""
+        if self.newest_tool not in (None, *self.model_tools):
+            return 0.0
+        return time.monotonic() - self.last_event
+
+    def classify(self, status: int | None, message: str) -> Fault:
+        if status is not None and str(status) not in message:
+            message = f"HTTP {status}: {message}"
+        reason = Reason.PROVIDER
+        if status in (401, 402, 403) or (status in (None, 400) and _NO_ACCESS.search(message)):
+            reason = Reason.AUTH
+        elif status in (400, 404) and not self.trajectory.final_metrics.extra.turns:  # no such model, say
+            reason = Reason.AGENT_START
+        return Fault(reason=reason, detail=self.redactor.excerpt(message, 600))
+
+    def retry(self, status: int | None, message: str) -> None:
+        self.retrying = self.classify(status, message)
+
+    def finish(self, failure: Fault | None = None) -> None:
+        self.failure = failure
+        self.retrying = None
+        self.done_at = time.monotonic()
+
+    def fail(self, status: int | None, message: str, *, refused: bool = False) -> None:
+        """The CLI has given up. A refusal by the provider's filter is the agent's behaviour, and no fault."""
+        if refused or (status in (None, 400) and _REFUSAL.search(message)):
+            self.say(message)
+            self.finish()
+        else:
+            self.finish(self.classify(status, message))
+
+    def lose_subagent(self, message: str) -> None:
+        detail = self.redactor.excerpt(f"a subagent failed: {message}", 600)
+        self.subagent_fault = Fault(reason=Reason.PROVIDER, detail=detail, outlived=True)
+
+    def provider_delay(self, timeout: float) -> Fault | None:
+        if self.retrying:
+            return self.retrying
+        silence = self._silence()
+        lost = self._retried + max(silence, self._longest_wait)
+        if silence < _LONGEST_SILENCE and lost < timeout / 4:
+            return None
+        return Fault(reason=Reason.PROVIDER, detail=f"time ran out after {lost:.0f} s of waiting on the model")
+
+    def end_turn(self, exit_code: int | None) -> Fault | None:
+        self.stdout(b"\n")  # the last line may lack its end
+        if self.done_at is not None:
+            return self.failure
+        if self.retrying:
+            return self.retrying
+        errors = last_lines(self.error_output)
+        reason = Reason.AGENT_START
+        if self.trajectory.session_id:
+            reason = Reason.PROVIDER
+        elif _NO_ACCESS.search(errors) and not _BAD_FLAG.search(errors):
+            reason = Reason.AUTH
+        return self.with_stderr(reason, f"the CLI exited {exit_code} without a result")

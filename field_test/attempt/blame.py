@@ -1,0 +1,77 @@
+"""Whose fault it is that a conversation went badly: by the calls through the relay, or else by the agent's output."""
+
+from collections.abc import Sequence
+
+from field_test.agents.transcript import Transcript
+from field_test.records.model_call import ModelCall, Role
+from field_test.records.scorecard import Fault, Reason
+from field_test.relay import blame as wire
+
+
+def must_stop(transcript: Transcript) -> bool:
+    """Whether to end the agent now: it is done, it is out of money, or its retries are of no use."""
+    return transcript.should_end() or _stopped_by_relay(transcript) is not None
+
+
+def at_timeout(transcript: Transcript, timeout: float) -> Fault | None:
+    """Fix the blame at the time limit. What an agent prints while it is being ended says nothing of why it ran late."""
+    if transcript.done_at is not None:
+        return None
+    calls = _conversation(transcript)
+    if calls and transcript.relay:
+        delay = wire.blame_for_timeout(calls, timeout, transcript.relay.elapsed())
+    else:
+        delay = transcript.provider_delay(timeout)
+    return delay or Fault(reason=Reason.TIMEOUT, detail=f"the agent was still at work after {timeout:g} s")
+
+
+def at_end(transcript: Transcript, exit_code: int | None, overtime: Fault | None) -> Fault | None:
+    """Say why a turn ended badly, if it did. `overtime` is the answer of `at_timeout`, if time ran out."""
+    reported = transcript.end_turn(exit_code)
+    return _stopped_by_relay(transcript) or overtime or weigh(reported, _conversation(transcript))
+
+
+def weigh(reported: Fault | None, calls: Sequence[ModelCall]) -> Fault | None:
+    """Hold what an agent reported of its end against its calls, which know better."""
+    for fault in wire.blame(calls):
+        if not fault.outlived:
+            return fault
+    if reported is None:
+        return None
+    own_calls = [call for call in calls if call.role is Role.MAIN]
+    if reported.reason is Reason.PROVIDER and own_calls and own_calls[-1].refused:
+        return None  # a CLI may word the model's refusal as an error of the API
+    return wire.blame_for_exit(calls) or reported
+
+
+def outlived(transcript: Transcript) -> list[Fault]:
+    """List the faults that the agent went on after: a subagent that was lost, and approvals that it never got."""
+    calls = _conversation(transcript)
+    faults = []
+    if calls:
+        faults += wire.setbacks(calls)
+    elif transcript.subagent_fault:
+        faults.append(transcript.subagent_fault)
+    for target, words in list(transcript.denials.items())[:1]:
+        detail = transcript.redactor.excerpt(f"the agent's CLI wanted an approval for `{target}`: {words}", 600)
+        faults.append(Fault(reason=Reason.DENIED, detail=detail, outlived=True))
+    return faults
+
+
+def _conversation(transcript: Transcript) -> Sequence[ModelCall]:
+    """Return the calls through the relay, unless the agent's conversation is not among them."""
+    if transcript.relay is None:
+        return ()
+    calls = transcript.relay.calls()
+    if not wire.has_conversation(calls):
+        return ()
+    return calls
+
+
+def _stopped_by_relay(transcript: Transcript) -> Fault | None:
+    if transcript.relay is None:
+        return None
+    spent = transcript.relay.over_budget()
+    if spent:
+        return Fault(reason=Reason.OVER_BUDGET, detail=spent)
+    return wire.hopeless(transcript.relay.calls())

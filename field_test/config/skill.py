@@ -1,0 +1,21 @@
+"""The `[skill]` table."""
+
+from typing import Annotated, ClassVar, Literal, get_args
+
+from pydantic import Field
+
+from field_test.config.values import InnerPath, Lower, Many, Name, Some, SubjectTable
+
+Cli = Literal["claude", "codex", "gemini", "opencode"]
+CLIS: tuple[Cli, ...] = get_args(Cli)
+
+
+class Skill(SubjectTable):
+    """A skill, which the gate puts into each project for the agent to find."""
+
+    source_kinds: ClassVar = ("folder", "git")
+    source_hint: ClassVar = 'Give the folder that holds SKILL.md. An arm or --source may also give "git:REF".'
+
+    source: Name = Field(description="The folder that holds SKILL.md.")
+    clis: Some[Annotated[Cli, Lower]] = Field(default=CLIS, description="The CLIs that must accept its front matter.")
+    may_change: Many[InnerPath] = Field(default=(), description="Its files that are meant to be rewritten in use.")

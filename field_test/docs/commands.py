@@ -1,0 +1,196 @@
+"""What a doc tells its reader to type, each command with its line."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from field_test.docs.parts import Block, Doc, Heading, Paragraph
+from field_test.docs.shell_lines import command_length
+
+Kind = Literal[
+    "typed",  # in a shell block, or after a prompt
+    "unmarked",  # in a block that names no language, so it may be anything
+    "windows",  # in a block for PowerShell or cmd
+    "bare",  # a line of prose, as plain text has no other way to show a command
+    "output",  # what a transcript shows between its commands
+    "inline",  # inline code, in prose or in a prompt for an agent
+    "configured",  # the `command` and `args` of an MCP server's config
+]
+
+_SHELLS = re.compile(r"(ba|z|k)?sh|shell(-?script)?|terminal|command|npm|npx|pnpm|yarn|bun|package-install")
+_TRANSCRIPTS = re.compile(r"console|(ba)?sh-?session|shell-?(session|console)")
+_WINDOWS = re.compile(r"powershell|pwsh|ps1?|cmd|bat(ch)?|dos(con)?")
+_PLAIN = re.compile(r"|te?xt|plain(text)?|none|fish|csh")
+_PROSE = ("prompt", "markdown", "md")
+_CONFIGS = ("", "json", "jsonc", "json5", "toml", "yaml", "yml")
+
+# `$ `, after a virtual environment's name or `user@host:~/app`. The others count only on a block's first line.
+_PROMPT = re.compile(r"\s*(\([\w.-]+\) ?)?([\w.-]+@[\w.-]+[: ]\S* ?|~\S* ?)?[$\u276f\u279c] +(?=\S)")
+_WEAK_PROMPT = re.compile(r"\s*(\([\w.-]+\) ?)?[>%] +(?=\S)")
+_WINDOWS_PROMPT = re.compile(r"\s*(\([\w.-]+\) ?)?(PS ?|PS [A-Z]:\\.*?|[A-Z]:\\.*?)> *(?=\S)")
+_NPM_CLIENT = re.compile(r"(npm|npx|pnpm|yarn|bunx?)\b")
+
+_STRING = r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
+_COMMAND_KEY = re.compile(rf"""\bcommand["']?\s*[:=]\s*(?:({_STRING}|[\w./-]+)|\[((?:{_STRING}|[\s,])*)\])""")
+_ARGS_KEY = re.compile(rf"""\bargs["']?\s*[:=]\s*\[((?:{_STRING}|//[^\n]*\n|[\s,])*)\]""")
+
+
+@dataclass(frozen=True)
+class Command:
+    """One command, without its prompt. Its continuation lines and here-documents are part of it."""
+
+    line: int
+    text: str
+    kind: Kind
+    headings: tuple[Heading, ...] = ()
+    sentence: str = ""  # around inline code
+    comment: str = ""  # the comment just above it, which often says whom it is for
+
+
+def all_commands(doc: Doc) -> list[Command]:
+    """List all in a doc that may be a command, in order. Output and inline code of any sort are included."""
+    commands: list[Command] = []
+    for part in doc.parts:
+        if isinstance(part, Block):
+            commands += commands_in(part)
+        elif isinstance(part, Paragraph):
+            commands += _inline(part)
+            commands += _in_plain_text(part)
+        else:
+            commands += _inline(Paragraph(part.line, part.markup, headings=part.headings))
+    return commands
+
+
+def commands_in(block: Block) -> list[Command]:
+    """List the commands of a block. A block of source code has none."""
+    if block.language in _PROSE:
+        return list(_inline(Paragraph(block.line, block.text, headings=block.headings)))
+    if block.language in _CONFIGS:
+        configured = list(_configured(block))
+        if configured:
+            return configured
+    kind = _kind_of(block.language)
+    if kind is None:
+        return []
+    return list(_lines(block, kind))
+
+
+def _kind_of(language: str) -> Kind | None:
+    """Say what a line with no prompt is, in a block that has no prompts."""
+    if _SHELLS.fullmatch(language) or _TRANSCRIPTS.fullmatch(language):
+        return "typed"
+    if _WINDOWS.fullmatch(language):
+        return "windows"
+    if _PLAIN.fullmatch(language):
+        return "unmarked"
+    return None
+
+
+def _inline(paragraph: Paragraph) -> Iterator[Command]:
+    for span in paragraph.spans:
+        yield Command(span.line, span.text.removeprefix("$ "), "inline", paragraph.headings, span.sentence)
+
+
+def _in_plain_text(paragraph: Paragraph) -> Iterator[Command]:
+    """Take the lines of a paragraph that have a prompt, or else all of them if it has no markup for code."""
+    block = Block(paragraph.line, paragraph.text, headings=paragraph.headings)
+    if re.search(r"(?m)^\s*\$ ", paragraph.text):
+        yield from _lines(block, "typed")
+    elif "`" not in paragraph.text and paragraph.text[:1].islower():
+        yield from _lines(block, "bare")
+
+
+def _prompt_of(lines: list[str]) -> re.Pattern[str] | None:
+    """Return the prompt that a block uses. A `$ ` inside a command that has none, as in a here-document, is text."""
+    content = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
+    if not content:
+        return None
+    for prompt in (_PROMPT, _WINDOWS_PROMPT, _WEAK_PROMPT):
+        if prompt.match(content[0]):
+            return prompt
+    if any(_PROMPT.match(line) for line in content[command_length(content) :]):
+        return _PROMPT
+    return None
+
+
+def _lines(block: Block, kind: Kind) -> Iterator[Command]:
+    """Split a block into its commands. Where some lines have a prompt, the others are output."""
+    lines = block.text.replace("\u00a0", " ").split("\n")
+    prompt = _prompt_of(lines)
+    if prompt is _WINDOWS_PROMPT:
+        kind = "windows"
+    elif prompt is _PROMPT and kind == "unmarked":
+        kind = "typed"
+    comment = ""
+    at = 0
+    while at < len(lines):
+        line = lines[at].strip()
+        prompted = prompt.match(lines[at]) if prompt else None
+        if prompted:
+            line = lines[at][prompted.end() :]
+        length = 1
+        if line.startswith(("#", "// ")):
+            comment = line.lstrip("#/ ")
+        elif line and prompt and not prompted:
+            yield Command(block.line + at, line, "output", block.headings)
+        elif line:
+            whole = _whole_command(line, lines[at + 1 :], prompt is not None)
+            length = len(whole)
+            text = _as_typed("\n".join(whole), block.language)
+            yield Command(block.line + at, text, kind, block.headings, comment=comment)
+            comment = ""
+        at += length
+
+
+def _whole_command(first: str, rest: list[str], is_transcript: bool) -> list[str]:
+    """Return a command's lines. In a transcript, those after the first may carry the shell's second prompt."""
+    if is_transcript:
+        rest = [re.sub(r"^\s*>( |$)", "", line) for line in rest]
+    lines = [first, *rest]
+    return lines[: command_length(lines)]
+
+
+def _as_typed(text: str, language: str) -> str:
+    """A `package-install` block may list bare names, which its site shows as a command for each package manager."""
+    if language == "package-install" and not _NPM_CLIENT.match(text):
+        return f"npm install {text}"
+    return text.rstrip()
+
+
+def _configured(block: Block) -> Iterator[Command]:
+    """Find each `command` that has `args`, or is itself a list. Docs show fragments, which no parser would take."""
+    for command in _COMMAND_KEY.finditer(block.text):
+        start = command.start()
+        if command[2] is not None:
+            words = _strings(command[2])
+        else:
+            arguments = _ARGS_KEY.search(block.text, *_table_around(block.text, start))
+            if arguments is None:
+                continue
+            words = [command[1].strip("\"'"), *_strings(arguments[1])]
+            start = arguments.start()
+        # A line break stays one, so that each word keeps its line.
+        text = " ".join(word if word == "\\\n" else shlex.quote(word) for word in words)
+        yield Command(block.line + block.text.count("\n", 0, start), text, "configured", block.headings)
+
+
+def _table_around(text: str, position: int) -> tuple[int, int]:
+    """Return the stretch in which a key's siblings are: from the start of its table to the next `command`."""
+    start = max(text.rfind("{", 0, position), text.rfind("\n[", 0, position), 0)
+    if _COMMAND_KEY.search(text, start, position):
+        start = position
+    following = _COMMAND_KEY.search(text, position + 1)
+    return start, following.start() if following else len(text)
+
+
+def _strings(items: str) -> list[str]:
+    """Return the strings of a list, with a continuation for each line break between them."""
+    words = []
+    for item in re.findall(rf"{_STRING}|//[^\n]*|\n", items.rstrip()):
+        if item == "\n":
+            words.append("\\\n")
+        elif not item.startswith("//"):
+            words.append(item[1:-1])
+    return words

@@ -1,0 +1,1 @@
+"""The npm ecosystem: npm, pnpm, Yarn and Bun."""

@@ -1,0 +1,77 @@
+"""Reading an npm tarball."""
+
+import base64
+import hashlib
+from collections.abc import Collection, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from field_test.ecosystems import manifests
+from field_test.ecosystems.archives import members
+from field_test.ecosystems.protocol import Contents
+from field_test.errors import GateError
+from field_test.net.upstream import Release
+from field_test.sandbox.tree import matches
+from field_test.text import decode
+
+ENDINGS = (".tgz", ".tar.gz")
+_INSTALL_SCRIPTS = {"preinstall", "install", "postinstall"}
+
+
+def plain_version(version: str) -> str:
+    """The version as a registry lists it: with no leading v, and no build suffix."""
+    return version.strip().lstrip("v=").partition("+")[0]
+
+
+def read(archive: Path, docs: Sequence[str]) -> Contents:
+    """The release in a tarball, the hash of each file, and the files that match `docs`."""
+
+    def is_doc(path: str) -> bool:
+        return any(matches(path, pattern) for pattern in docs)
+
+    def is_wanted(member_path: str) -> bool:
+        path = _installed_path(member_path)
+        return path in ("package.json", "README.md") or is_doc(path)
+
+    digests, texts = {}, {}
+    for member_path, member in members(archive, is_wanted).items():
+        path = _installed_path(member_path)
+        if not path:
+            continue
+        digests[path] = member.sha256
+        if member.data is not None:
+            texts[path] = member.data
+    manifest = manifests.parsed(decode(texts.get("package.json", b"")))
+    if not isinstance(manifest.get("name"), str) or not isinstance(manifest.get("version"), str):
+        raise GateError(f"{archive.name} is not an npm package: it has no package.json with a name and a version")
+    metadata = _as_published(manifest, decode(texts.get("README.md", b"")), digests)
+    release = Release(manifest["name"], metadata["version"], archive, metadata)
+    return Contents(release, digests, {path: data for path, data in texts.items() if is_doc(path)})
+
+
+def _installed_path(member_path: str) -> str:
+    """Clients drop a tarball's top folder, whatever its name."""
+    return member_path.partition("/")[2]
+
+
+def _as_published(manifest: dict[str, Any], readme: str, files: Collection[str]) -> dict[str, Any]:
+    """The manifest with what a registry adds on publication, which clients go by."""
+    metadata = {**manifest, "version": plain_version(manifest["version"]), "readme": readme}
+    if isinstance(manifest.get("bin"), str):
+        metadata["bin"] = {manifest["name"].rpartition("/")[2]: manifest["bin"]}
+    if _INSTALL_SCRIPTS.intersection(manifests.table(manifest, "scripts")) or "binding.gyp" in files:
+        metadata["hasInstallScript"] = True
+    if "npm-shrinkwrap.json" in files:
+        metadata["_hasShrinkwrap"] = True
+    return metadata
+
+
+@cache
+def checksums(archive: Path) -> dict[str, str]:
+    """The two hashes that a registry lists for a tarball."""
+    with archive.open("rb") as file:
+        sha512 = hashlib.file_digest(file, "sha512").digest()
+        file.seek(0)
+        sha1 = hashlib.file_digest(file, "sha1").hexdigest()
+    return {"integrity": f"sha512-{base64.b64encode(sha512).decode()}", "shasum": sha1}

@@ -1,0 +1,60 @@
+"""Finding a package that was installed globally, or fetched to be run once."""
+
+import posixpath
+from collections.abc import Iterator
+
+from field_test.ecosystems import manifests
+from field_test.ecosystems.folders import project_folders
+from field_test.ecosystems.installed import FolderFiles, ZipFiles
+from field_test.ecosystems.npm.resolve import copy_in, keys_for
+from field_test.ecosystems.protocol import Install
+from field_test.sandbox.prefixes import BUN_INSTALL, NPM_PREFIX, PNPM_HOME, YARN_GLOBAL
+from field_test.sandbox.tree import Tree
+from field_test.sandbox.workspace import Workspace
+
+# Folders from HOME. In each, a client keeps a small project whose package.json names what it was asked for.
+_GLOBAL = (f"{PNPM_HOME}/global/*", f"{PNPM_HOME}/global/*/*", f"{BUN_INSTALL}/install/global", YARN_GLOBAL)
+_RUN = (
+    ".npm/_npx/*",
+    ".cache/pnpm/dlx/*/pkg",
+    "Library/Caches/pnpm/dlx/*/pkg",
+    f"{BUN_INSTALL}/install/cache/.bunx-*/*",
+    f"{BUN_INSTALL}/install/cache/.bunx-*/@*/*",
+)
+
+
+def locate(workspace: Workspace, name: str) -> Iterator[Install]:
+    """Each copy of a package outside the project. One that another package brought along does not count."""
+    home = Tree(workspace.home, workspace.root)
+    in_prefix = f"{NPM_PREFIX}/lib/node_modules/{name}"
+    yield from copy_in(FolderFiles(home.below(in_prefix), f"~/{in_prefix}"), name, place="global")
+    for files in _asked_for(home, _GLOBAL, name):
+        yield from copy_in(files, name, place="global")
+    runners: tuple[str, ...] = _RUN
+    if posixpath.basename(name).startswith("create"):  # Yarn 1's `yarn create` installs globally to run
+        runners += (YARN_GLOBAL,)
+    for files in _asked_for(home, runners, name):
+        yield from copy_in(files, name, place="run")
+    yield from _run_by_yarn(home, workspace.tree, name)
+
+
+def _asked_for(home: Tree, patterns: tuple[str, ...], name: str) -> Iterator[FolderFiles]:
+    for pattern in patterns:
+        for manifest in home.glob(f"{pattern}/package.json"):
+            for key in keys_for(name, manifests.text(home, manifest)):
+                folder = f"{posixpath.dirname(manifest)}/node_modules/{key}"
+                yield FolderFiles(home.below(folder), f"~/{folder}")
+
+
+def _run_by_yarn(home: Tree, project: Tree, name: str) -> Iterator[Install]:
+    """`yarn dlx` removes its project at once, and leaves only a zip in the mirror. So does any install in a project."""
+    archives = home.glob(f"{YARN_GLOBAL}/cache/{name.replace('/', '-')}-npm-*.zip")
+    if not archives or _is_locked(project, name):
+        return
+    for archive in archives:
+        yield from copy_in(ZipFiles(home, archive, f"node_modules/{name}/", shown_under="~/"), name, place="run")
+
+
+def _is_locked(project: Tree, name: str) -> bool:
+    locks = [folder.file("yarn.lock") for folder in project_folders(project) if "yarn.lock" in folder.names]
+    return any(f'"{name}@' in manifests.text(project, lock) for lock in locks)

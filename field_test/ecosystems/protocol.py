@@ -1,0 +1,115 @@
+"""What the gate needs of an ecosystem."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from field_test.config.model import Package, Place
+from field_test.ecosystems.folders import Folder
+from field_test.ecosystems.installed import Files
+from field_test.ecosystems.registry import Registry
+from field_test.net.upstream import Release, Upstream
+from field_test.sandbox.tree import Tree
+from field_test.sandbox.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Contents:
+    """An archive's files, by their paths once installed."""
+
+    release: Release
+    digests: Mapping[str, str]
+    docs: Mapping[str, bytes]
+
+
+@dataclass(frozen=True)
+class Packed:
+    """An installable archive, and what the user should be told of how it was made."""
+
+    archive: Path
+    notes: tuple[str, ...] = ()
+    is_from_sdist: bool = False
+
+
+@dataclass(frozen=True)
+class Install:
+    """One copy of the package. With no `files`, it is declared and no more."""
+
+    declared: bool
+    files: Files | None = None
+    version: str | None = None
+    environment: Path | None = None  # the project's virtual environment that holds it
+    place: Place = "project"
+
+
+class Ecosystem(Protocol):
+    default_fixture: str
+    tools: Sequence[str]  # must run inside the sandbox
+    self_check: str  # a command that works wherever the installer itself does
+    archives: tuple[str, ...]  # the endings of what a pack command writes
+    not_found: re.Pattern[str]  # the line in which the trial's installer names a package that is not to be had
+
+    def canonical(self, name: str) -> str: ...
+
+    def plain_version(self, version: str) -> str:
+        """As a registry lists it: a tag's v1.2.0 is 1.2.0."""
+
+    def upstream(self, config_dir: Path, fixtures: Sequence[Path] = ()) -> Upstream:
+        """Ask the user's own clients where they install from, and add the registries that the fixtures name."""
+
+    def pack(self, source: Path, out_dir: Path, package: Package, upstream: Upstream | None = None) -> Packed:
+        """The installable archive that a release of a folder would upload, or that an sdist gives."""
+
+    def read(self, archive: Path, docs: Sequence[str]) -> Contents: ...
+
+    def published(self, name: str, upstream: Upstream) -> tuple[list[str], str | None]:
+        """The versions that upstream has, and the one that an install would take."""
+
+    def download(self, package: Package, version: str, upstream: Upstream, out_dir: Path) -> Path: ...
+
+    def registry(self, upstream: Upstream, releases: Sequence[Release]) -> Registry: ...
+
+    def point_clients(
+        self, workspace: Workspace, upstream: Upstream, url: str | None, names: Sequence[str]
+    ) -> dict[str, str]:
+        """Writes settings into HOME and returns variables, for the loopback registry at `url` or else for upstream."""
+
+    def prepare(self, workspace: Workspace, package: Package) -> None:
+        """Puts into an empty project what every project needs."""
+
+    def repoint(self, project: Path, url: str) -> None:
+        """Makes a project's own settings name the loopback registry, where they would beat the variables."""
+
+    def bin_folders(self, project: Path) -> list[Path]:
+        """What goes first on PATH."""
+
+    def trial_command(self, release: Release, place: Place = "project") -> str:
+        """Installs this release, from a prepared project that is otherwise empty."""
+
+    def incompatibility(self, release: Release, workspace: Workspace, output: str, package: Package) -> str | None:
+        """Why a failed trial install is this machine's or this config's fault, if it is."""
+
+    def locate(self, project: Tree, name: str) -> Iterator[Install]:
+        """Each copy of a package that a project resolves."""
+
+    def locate_elsewhere(self, workspace: Workspace, name: str) -> Iterator[Install]:
+        """Each copy that was installed globally, or fetched to be run."""
+
+    def strays(self, files: Files, shipped: Collection[str], since: float) -> list[str]:
+        """The files in an installed copy that no package ships. Where packages share a folder, those since a time."""
+
+    def finished_at(self, files: Files) -> float | None:
+        """When the last install around a copy ended, if its installer keeps a record of that."""
+
+    def declared(self, project: Tree) -> frozenset[str]:
+        """The packages that a project asks for."""
+
+    def requires(self, release: Release) -> set[str]:
+        """The packages that a release depends on, by their canonical names."""
+
+    def source_in(self, tree: Tree, folder: Folder) -> tuple[str, str | None] | None:
+        """The canonical name and, if it is written there, the version of the package whose source a folder holds."""
+
+    def is_installing(self, command_line: Sequence[str]) -> bool: ...

@@ -1,0 +1,1 @@
+"""The Python ecosystem: pip, uv and Poetry."""

@@ -1,1 +1,0 @@
-"""The gate: the rule, the plan, the schedule and the attempt."""

@@ -1,0 +1,238 @@
+"""The only way out of an attempt that has no network of its own, and the way to the hosts that we answer."""
+
+import socket
+import threading
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import Self
+from urllib.parse import SplitResult, unquote, urlsplit
+
+from field_test.net import outbound
+from field_test.net.fetch import proxy_for
+from field_test.net.outbound import ProxyError, Stream
+from field_test.net.server import Server, hang_up
+from field_test.net.service import Listen
+from field_test.net.upstream import basic
+from field_test.records.scorecard import Fault, HostAsked, Reason
+from field_test.sandbox.environment import PROXIES
+
+_CHUNK = 65536
+_LONGEST_HEAD = 65536
+_MOST_HOSTS = 1000
+_LOOPBACK = ("127.0.0.1", "localhost")
+_FIRST_UNPRIVILEGED_PORT = 1024
+
+
+@dataclass(frozen=True)
+class _Request:
+    """What a client asks of the proxy: a tunnel, or one plain HTTP request."""
+
+    method: str
+    target: str
+    version: str
+    url: SplitResult
+    host: str
+    port: int
+    headers: list[bytes]
+    rest: bytes  # what came after the head
+
+    @property
+    def is_tunnel(self) -> bool:
+        return self.method == "CONNECT"
+
+    def head_for_host(self) -> bytes:
+        """Spell the request as the host itself expects it."""
+        path = self.url._replace(scheme="", netloc="").geturl()
+        return self._head(path or "/", [])
+
+    def head_for_proxy(self, proxy: SplitResult) -> bytes:
+        """Spell the request for the user's proxy, with its login."""
+        if not proxy.username:
+            return self._head(self.target, [])
+        credentials = basic(unquote(proxy.username), unquote(proxy.password or ""))
+        return self._head(self.target, [f"Proxy-Authorization: {credentials}".encode()])
+
+    def _head(self, target: str, added: list[bytes]) -> bytes:
+        kept = [header for header in self.headers if not header.lower().startswith((b"proxy-", b"connection:"))]
+        lines = [f"{self.method} {target} {self.version}".encode(), *kept, *added]
+        if not self.is_tunnel:  # one request a connection, or a second one could name another host
+            lines.append(b"Connection: close")
+        return b"\r\n".join([*lines, b"", b""])
+
+
+class Proxy(Server):
+    """Lets the allowed hosts through, and notes every host that was asked for.
+
+    An allowed port on loopback also gets a forwarder, since many clients never take loopback through a proxy.
+    Whatever is `answered` goes to the gate's own server at `front_port`, and never to the real host.
+    """
+
+    def __init__(
+        self,
+        allowed: Iterable[str],
+        own_ports: Iterable[int],
+        answered: Collection[tuple[str, int]] = (),
+        front_port: int = 0,
+    ) -> None:
+        super().__init__(self._proxy)
+        self._answered = answered
+        self._front_port = front_port
+        self._allowed = [_host_and_port(address) for address in allowed]
+        self._own_ports = set(own_ports)
+        self._asked: Counter[tuple[str, bool]] = Counter()
+        self._parent_problem: str | None = None
+        self._running = ExitStack()
+        self._forwarders: dict[int, Server] = {}
+        for host, port in self._allowed:
+            if host in _LOOPBACK and port and port >= _FIRST_UNPRIVILEGED_PORT and port not in self._forwarders:
+                self._forwarders[port] = Server(partial(self._forward, host, port))
+
+    def __enter__(self) -> Self:
+        for forwarder in self._forwarders.values():
+            self._running.enter_context(forwarder)
+        return super().__enter__()
+
+    def __exit__(self, *exception: object) -> None:
+        super().__exit__(*exception)
+        self._running.close()
+
+    def ports(self) -> Mapping[int, Listen]:
+        forwarded = {port: forwarder.listen for port, forwarder in self._forwarders.items()}
+        return {**super().ports(), **forwarded}
+
+    def env(self) -> Mapping[str, str]:
+        names = [*PROXIES, *map(str.lower, PROXIES), "YARN_HTTPS_PROXY"]
+        return {**dict.fromkeys(names, self.url), "NODE_USE_ENV_PROXY": "1"}
+
+    def faults(self) -> list[Fault]:
+        faults = super().faults()
+        for forwarder in self._forwarders.values():
+            faults += forwarder.faults()
+        if self._parent_problem:
+            faults.append(Fault(reason=Reason.SETUP, detail=self._parent_problem, outlived=True))
+        return faults
+
+    def hosts(self) -> tuple[HostAsked, ...]:
+        """List the hosts that were asked for, other than the gate's own servers."""
+        asked = sorted(self._asked.items())
+        return tuple(HostAsked(host=host, allowed=allowed, count=count) for (host, allowed), count in asked)
+
+    def is_the_only_way_to(self, host: str) -> bool:
+        """Whether a loopback host is allowed by name at some port that has no forwarder."""
+        return any(name == host and port not in self._forwarders for name, port in self._allowed)
+
+    def _admit(self, host: str, port: int) -> bool:
+        """Say whether a host is allowed, and count that it was asked for."""
+        if host in _LOOPBACK and port in self._own_ports:
+            return True
+        allowed = _is_among(self._allowed, host, port)
+        entry = (f"{host}:{port}", allowed)
+        if entry in self._asked or len(self._asked) < _MOST_HOSTS:
+            self._asked[entry] += 1
+        return allowed
+
+    def _forward(self, host: str, port: int, client: socket.socket) -> None:
+        self._admit(host, port)
+        with outbound.connect(host, port) as remote:
+            _join(client, remote)
+
+    def _proxy(self, client: socket.socket) -> None:
+        try:
+            request = _read_request(client)
+        except ValueError:
+            _refuse(client, "400 Bad Request", "not a proxy request")
+            return
+        address = f"{request.host}:{request.port}"
+        is_answered = (request.host, request.port) in self._answered
+        if not is_answered and not self._admit(request.host, request.port):
+            _refuse(client, "403 Forbidden", f"{address} is not allowed on this network")
+            return
+        try:
+            remote, head = _open(request, self._front_port if is_answered else None)
+        except OSError as error:
+            if isinstance(error, ProxyError):
+                self._parent_problem = str(error)
+            _refuse(client, "502 Bad Gateway", f"cannot reach {address}: {error}")
+            return
+        with closing(remote):
+            if head is None:
+                client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
+            else:
+                remote.sendall(head)
+            remote.sendall(request.rest)
+            _join(client, remote)
+
+
+def allows(allowed: Iterable[str], host: str, port: int) -> bool:
+    """Whether a list such as `allow_hosts` lets a host through."""
+    return _is_among(map(_host_and_port, allowed), host, port)
+
+
+def _is_among(allowed: Iterable[tuple[str, int | None]], host: str, port: int) -> bool:
+    return any(fnmatchcase(host, pattern) and wanted in (None, port) for pattern, wanted in allowed)
+
+
+def _host_and_port(address: str) -> tuple[str, int | None]:
+    parts = urlsplit(f"//{address}")
+    return (parts.hostname or "").rstrip("."), parts.port
+
+
+def _read_request(client: socket.socket) -> _Request:
+    """Read a request's head. Raises `ValueError` if it is none."""
+    data = b""
+    while b"\r\n\r\n" not in data and len(data) < _LONGEST_HEAD:
+        more = client.recv(_CHUNK)
+        if not more:
+            break
+        data += more
+    head, _, rest = data.partition(b"\r\n\r\n")
+    line, *headers = head.split(b"\r\n")
+    method, target, version = line.decode("ascii").split()
+    url = urlsplit(f"https://{target}" if method == "CONNECT" else target)
+    host, port = _host_and_port(url.netloc)
+    if not port:
+        port = 443 if url.scheme == "https" else 80
+    return _Request(method, target, version, url, host, port, headers, rest)
+
+
+def _open(request: _Request, own_port: int | None) -> tuple[Stream, bytes | None]:
+    """Connect to the next hop, and return it with the head to send there: None for a tunnel that is open already."""
+    parent = urlsplit(proxy_for(request.url.geturl()) or "")
+    if own_port:
+        remote = outbound.connect("127.0.0.1", own_port)
+    elif not parent.scheme:
+        remote = outbound.connect(request.host, request.port)
+    elif parent.scheme in outbound.SOCKS:
+        remote = outbound.connect_through_socks(parent, request.host, request.port)
+    else:
+        return outbound.connect_to_proxy(parent), request.head_for_proxy(parent)
+    if request.is_tunnel:
+        return remote, None
+    return remote, request.head_for_host()
+
+
+def _join(client: socket.socket, remote: Stream) -> None:
+    """Copy bytes both ways, until the remote end has finished."""
+    upward = threading.Thread(target=_copy, args=(client, remote), daemon=True)
+    upward.start()
+    _copy(remote, client)
+    hang_up(client)
+    upward.join()
+
+
+def _copy(source: Stream, target: Stream) -> None:
+    with suppress(OSError):
+        for data in iter(partial(source.recv, _CHUNK), b""):
+            target.sendall(data)
+    with suppress(OSError):
+        target.shutdown(socket.SHUT_WR)
+
+
+def _refuse(client: socket.socket, status: str, message: str) -> None:
+    body = f"{message}\n".encode()
+    head = f"HTTP/1.1 {status}\r\nContent-Length: {len(body)}\r\nConnection: close\r\n\r\n"
+    client.sendall(head.encode() + body)

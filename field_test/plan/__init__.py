@@ -1,0 +1,1 @@
+"""From the config and the flags to the cells of a run. Nothing here starts a process."""

@@ -1,0 +1,107 @@
+"""Anthropic's Messages format."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from field_test.records.model_call import Tokens
+from field_test.relay.wire.base import Json, Message, Prompt, Reply, Wire, describe_error, text_of
+
+_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "cache_creation", "output_tokens")
+_RUN_BY_THE_PROVIDER = ("web_search_", "web_fetch_", "code_execution_")
+
+
+def read_prompt(path: str, body: Json) -> Prompt:
+    messages = [Message("system", text_of(body.get("system")))]
+    for message in body["messages"]:
+        messages += _messages(message)
+    return Prompt(body.get("model"), _tools(body), tuple(messages))
+
+
+def _tools(body: Json) -> frozenset[str]:
+    names = set()
+    for tool in body.get("tools") or ():
+        if not str(tool.get("type")).startswith(_RUN_BY_THE_PROVIDER):
+            names.add(str(tool.get("name")))
+    return frozenset(names)
+
+
+def _messages(message: Json) -> Iterator[Message]:
+    if message["role"] == "assistant":
+        yield Message("model")
+        return
+    content = message["content"]
+    for block in content:
+        match block:
+            case {"type": "tool_result"}:
+                text = text_of(block.get("content"))
+                yield Message("tool", text, call_id=block.get("tool_use_id"), failed=block.get("is_error"))
+    yield Message("system" if message["role"] == "system" else "user", text_of(content))
+
+
+class AnthropicReply(Reply):
+    """Its counts of tokens come in two events, and a later count replaces an earlier one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._counts: Json = {}
+
+    def read_ending(self, event: Any) -> None:
+        match event:
+            case {"type": "error"} | {"error": dict() | str()}:
+                self.error = describe_error(event)
+            case {"type": "message_stop"} | {"content": list()}:
+                self.is_closed = True
+        match event:
+            case {"delta": {"stop_reason": "refusal"}} | {"stop_reason": "refusal"}:
+                self.is_refusal = True
+
+    def read_event(self, event: Json) -> None:
+        match event.get("type"):
+            case "message_start":
+                self.read_whole(event["message"])
+            case "content_block_start":
+                self._read_block(event["index"], event["content_block"])
+            case "content_block_delta":
+                self._read_delta(event["index"], event["delta"])
+            case "message_delta":
+                self._count(event.get("usage"))
+
+    def read_whole(self, answer: Json) -> None:
+        self.name_model(answer.get("model"))
+        self._count(answer.get("usage"))
+        for index, block in enumerate(answer.get("content") or ()):
+            self._read_block(index, block)
+
+    def _read_block(self, index: int, block: Json) -> None:
+        if block["type"] == "text" and self.text:
+            self.keep(self.text, "\n")
+        self.keep(self.text, block.get("text"))
+        self.keep(self.reasoning, block.get("thinking"))
+        if block["type"] == "tool_use":
+            use = self.use_tool(index, block.get("id"), block["name"])
+            if block.get("input"):
+                self.keep(use.pieces, json.dumps(block["input"]))
+
+    def _read_delta(self, index: int, delta: Json) -> None:
+        self.keep(self.text, delta.get("text"))
+        self.keep(self.reasoning, delta.get("thinking"))
+        if index in self.tool_uses:
+            self.keep(self.tool_uses[index].pieces, delta.get("partial_json"))
+
+    def _count(self, usage: Json | None) -> None:
+        if not usage:
+            return
+        self._counts |= {name: usage[name] for name in _COUNTS if usage.get(name)}
+        cached = self._counts.get("cache_read_input_tokens", 0)
+        written = self._counts.get("cache_creation_input_tokens", 0)
+        self.tokens = Tokens(
+            input=self._counts.get("input_tokens", 0) + cached + written,
+            cached=cached,
+            cache_written=written,
+            cache_written_1h=self._counts.get("cache_creation", {}).get("ephemeral_1h_input_tokens") or 0,
+            output=self._counts.get("output_tokens", 0),
+        )
+
+
+WIRE = Wire("anthropic", ("/messages",), read_prompt, AnthropicReply)

@@ -1,0 +1,170 @@
+"""What every wire format is read into: a `Prompt` from a request, and a `Reply` from its answer."""
+
+import json
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from field_test import limits
+from field_test.records.model_call import Tokens
+from field_test.text import clip
+
+Json = dict[str, Any]
+Speaker = Literal["system", "user", "model", "tool"]
+
+_LONGEST_ERROR = 600
+_TOOL_USE_OVERHEAD = 1000
+
+
+@dataclass(frozen=True)
+class Message:
+    """One entry of a request's history. The model's own have no text, since its words are evidence of nothing."""
+
+    speaker: Speaker
+    text: str = ""
+    call_id: str | None = None
+    tool: str | None = None
+    failed: bool | None = None
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A request. `tools` are those that the agent would run, and not the provider."""
+
+    model: str | None
+    tools: frozenset[str]
+    messages: tuple[Message, ...]
+
+    def news(self) -> list[Message]:
+        """List the tool results and user messages that follow the model's last turn."""
+        new: list[Message] = []
+        for message in self.messages:
+            if message.speaker == "model":
+                new.clear()
+            elif message.speaker == "tool" or (message.speaker == "user" and message.text):
+                new.append(message)
+        return new
+
+
+class Text:
+    """Text that arrives in pieces. A list of them would take some sixty bytes for each token."""
+
+    def __init__(self) -> None:
+        self._units = bytearray()  # UTF-16, so that an emoji whose halves come in two events is whole again
+
+    def add(self, piece: str) -> None:
+        self._units += piece.encode("utf-16-le", "surrogatepass")
+
+    def __bool__(self) -> bool:
+        return bool(self._units)
+
+    def __str__(self) -> str:
+        return self._units.decode("utf-16-le", "replace")
+
+
+@dataclass
+class ToolUse:
+    """A call of a tool, whose arguments arrive as pieces of text."""
+
+    id: str | None = None
+    name: str = ""
+    pieces: Text = field(default_factory=Text)
+
+    def arguments(self) -> Json:
+        """Parse the arguments. Any that are no JSON object are given as `input`."""
+        text = str(self.pieces)
+        try:
+            parsed = json.loads(text or "{}")
+        except (ValueError, RecursionError):
+            return {"input": text}
+        if isinstance(parsed, dict):
+            return parsed
+        return {"input": text}
+
+
+class Reply:
+    """A model's answer, filled in as it arrives. It keeps no more than `limits.MODEL_REPLY` of text.
+
+    Blame rests on `read_ending` alone, which therefore takes any JSON without raising. The other two may raise.
+    """
+
+    def __init__(self) -> None:
+        self.is_closed = False  # the closing event has come, or an answer that is not streamed
+        self.is_finished = False  # the model has said all, though the stream has more to bring
+        self.is_refusal = False
+        self.error: str | None = None
+        self.model: str | None = None
+        self.tokens: Tokens | None = None
+        self.text = Text()
+        self.reasoning = Text()
+        self.tool_uses: dict[Hashable, ToolUse] = {}
+        self._room = limits.MODEL_REPLY
+
+    def read_ending(self, event: Any) -> None:
+        """Note whether an event, or an answer that is not streamed, is the last, an error or a refusal."""
+        raise NotImplementedError
+
+    def read_event(self, event: Json) -> None:
+        """Take the content and the tokens from one event of a stream."""
+        raise NotImplementedError
+
+    def read_whole(self, answer: Json) -> None:
+        """Take the content and the tokens from an answer that is not streamed."""
+        self.read_event(answer)
+
+    def name_model(self, name: object) -> None:
+        if isinstance(name, str) and name:
+            self.model = name[:200]
+
+    def keep(self, pieces: Text, text: object) -> None:
+        """Add to the text, the reasoning or a tool's arguments, while there is room."""
+        if isinstance(text, str) and text and self._room > 0:
+            pieces.add(text[: self._room])
+            self._room -= len(text)
+
+    def use_tool(self, place: Hashable, id: object = None, name: object = None) -> ToolUse:
+        """Return the tool call at this place in the answer, beginning it if it is new."""
+        use = self.tool_uses.get(place, ToolUse())
+        if place not in self.tool_uses and self._room > 0:
+            self.tool_uses[place] = use
+            self._room -= _TOOL_USE_OVERHEAD
+        if id:
+            use.id = str(id)[:200]
+        if name:
+            use.name = str(name)[:200]
+        return use
+
+
+@dataclass(frozen=True)
+class Wire:
+    """A wire format: the ends of the paths that speak it, and how to read each direction."""
+
+    name: str
+    routes: tuple[str, ...]
+    read_prompt: Callable[[str, Json], Prompt]  # from the path and the body
+    new_reply: Callable[[], Reply]
+
+
+def text_of(content: Any) -> str:
+    """Join the text of a string or of a list of parts. Images and their like have none."""
+    if isinstance(content, str):
+        return content
+    texts = []
+    for part in content or ():
+        match part:
+            case {"text": str(text)} | {"source": {"type": "text", "data": str(text)}} | str(text):
+                texts.append(text)
+    return "\n".join(texts)
+
+
+def describe_error(error: Any) -> str:
+    """Say in a line what a provider's error object holds: its codes, then its message."""
+    match error:
+        case [first, *_]:
+            return describe_error(first)
+        case {"error": dict() | str() as inner}:
+            return describe_error(inner)
+        case {"message": message}:
+            codes = [str(error[key]) for key in ("type", "code", "status") if error.get(key) not in (None, "error")]
+            return describe_error(": ".join([*dict.fromkeys(codes), str(message)]))
+    return clip(" ".join(str(error).split()), _LONGEST_ERROR)

@@ -1,0 +1,72 @@
+"""OpenAI's Chat Completions format, which most other providers and local servers speak too."""
+
+from typing import Any
+
+from field_test.records.model_call import Tokens
+from field_test.relay.wire.base import Json, Message, Prompt, Reply, Wire, describe_error, text_of
+
+
+def read_prompt(path: str, body: Json) -> Prompt:
+    tools = set()
+    for tool in body.get("tools") or ():
+        match tool:
+            case {"function": {"name": str(name)}} | {"custom": {"name": str(name)}}:
+                tools.add(name)
+    return Prompt(body.get("model"), frozenset(tools), tuple(map(_message, body["messages"])))
+
+
+def _message(message: Json) -> Message:
+    role = message["role"]
+    if role == "assistant":
+        return Message("model")
+    text = text_of(message.get("content"))
+    if role == "tool":
+        return Message("tool", text, call_id=message.get("tool_call_id"))
+    return Message("user" if role == "user" else "system", text)
+
+
+class ChatReply(Reply):
+    """A stream has tokens only if the agent asked for them. Some servers end one with no `[DONE]`."""
+
+    def read_ending(self, event: Any) -> None:
+        match event:
+            case "[DONE]":
+                self.is_closed = True
+            case {"error": error} if error:
+                self.error = describe_error(error)
+            case {"choices": [{"finish_reason": "error"} as choice, *_]}:
+                self.error = describe_error(choice.get("error") or "the answer ended with an error")
+            case {"choices": [{"finish_reason": str(reason)}, *_]} if reason:
+                self.is_finished = True
+                self.is_refusal |= reason == "content_filter"
+        match event:
+            case {"choices": [{"message": dict()} as choice, *_]} if "delta" not in choice:
+                self.is_closed = True
+
+    def read_event(self, event: Json) -> None:
+        self.name_model(event.get("model"))
+        usage = event.get("usage")
+        if usage:
+            details = usage.get("prompt_tokens_details") or {}
+            self.tokens = Tokens(
+                input=usage["prompt_tokens"],
+                cached=details.get("cached_tokens") or 0,
+                cache_written=details.get("cache_write_tokens") or 0,
+                output=usage["completion_tokens"],
+            )
+        for choice in event.get("choices") or ():
+            if not choice.get("index"):
+                self._read_message(choice.get("delta") or choice.get("message") or {})
+
+    def _read_message(self, message: Json) -> None:
+        self.keep(self.text, text_of(message.get("content") or message.get("refusal")))
+        self.keep(self.reasoning, message.get("reasoning_content") or message.get("reasoning"))
+        if message.get("refusal"):
+            self.is_refusal = True
+        for call in message.get("tool_calls") or ():
+            function = call.get("function") or call.get("custom") or {}
+            use = self.use_tool(call.get("index", call.get("id")), call.get("id"), function.get("name"))
+            self.keep(use.pieces, function.get("arguments") or function.get("input"))
+
+
+WIRE = Wire("chat", ("/chat/completions",), read_prompt, ChatReply)

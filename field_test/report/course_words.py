@@ -1,0 +1,53 @@
+"""A cell's way toward its verdict under `pass_rate`, in words and in plain characters."""
+
+from field_test.records.pass_rate import Course, Stop
+from field_test.text import plural
+
+Styled = tuple[str, str]  # text, and its style on a terminal
+
+_MOST_MARKS = 48
+_GAUGE_WIDTH = 15
+_MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("·", "dim")}
+_STOPS = {
+    Stop.PASS_LINE: "enough to pass",
+    Stop.FAIL_LINE: "too few: it fails",
+    Stop.CRITICAL: "a critical check fails it",
+    Stop.EVERY_ATTEMPT: 'a void attempt fails it, under require = "every-attempt"',
+    Stop.MAX_ROUNDS: "undecided at max_rounds",
+    Stop.NO_RETRIES: "undecided: a round is still void, and the retries are spent",
+    Stop.BARRED: "it cannot pass, as an attempt may hide a failure",
+    Stop.PARTNER: "not gated",
+}
+
+
+def standing(course: Course) -> str:
+    """The tally, and either why the cell has stopped or what would decide it."""
+    tally = f"{course.passed} of {plural(course.audited, 'round')} passed"
+    if course.stop is Stop.UNFINISHED:
+        return f"{tally}; {course.passes_needed} more to pass, or {course.failures_needed} to fail"
+    return f"{tally}; {_STOPS[course.stop]}"
+
+
+def marks(course: Course) -> list[Styled]:
+    """A mark for each round, in order. Of a long course, the latest."""
+    shown = [_MARKS[step.passed] for step in course.steps[-_MOST_MARKS:]]
+    if len(course.steps) > _MOST_MARKS:
+        return [("…", "dim"), *shown]
+    return shown
+
+
+def plain_marks(course: Course) -> str:
+    return "".join(mark for mark, _ in marks(course))
+
+
+def gauge(course: Course) -> list[Styled]:
+    """Where the balance lies between the two lines. It is at an end only when it has reached that line."""
+    share = (course.balance - course.fail_line) / (course.pass_line - course.fail_line)
+    last = _GAUGE_WIDTH - 1
+    position = min(max(round(share * last), 1), last - 1)
+    if course.stop is Stop.PASS_LINE:
+        position = last
+    if course.stop is Stop.FAIL_LINE:
+        position = 0
+    before, after = "─" * position, "─" * (last - position)
+    return [("fail ", "red"), (before, "dim"), ("●", "bold"), (after, "dim"), (" pass", "green")]

@@ -1,0 +1,97 @@
+"""A scorecard's evidence as labelled lines, for `show` and the HTML report."""
+
+from field_test.records.scorecard import Evidence, Scorecard
+from field_test.report import terms
+from field_test.text import clip, plural
+
+_ROUTES = {"relay": "through the gate's relay", "direct": "straight to the provider, so the gate did not see them"}
+
+
+def facts_of(card: Scorecard) -> dict[str, str]:
+    """The lines of the attempt's evidence, without those that have nothing to say."""
+    facts = {
+        **_deliveries(card.evidence),
+        "docs opened": _opened(card),
+        "doc commands": _doc_commands(card),
+        "missteps": _missteps(card),
+        "trace scores": _trace_scores(card),
+        "model": card.model,
+        "model calls": _ROUTES.get(card.route or ""),
+        "effort": _effort(card),
+        "hosts": _hosts(card),
+        "had to end": clip(", ".join(card.ended_processes), 600),
+        "notes": "; ".join(card.notes),
+    }
+    return {name: text for name, text in facts.items() if text}
+
+
+def _deliveries(evidence: Evidence) -> dict[str, str]:
+    """How the docs arrived and what was found. Several subjects get a line each."""
+    if not evidence.parts:
+        return {"docs": terms.arrival(evidence), "found": _found(evidence)}
+    lines = {}
+    for subject, part in evidence.parts.items():
+        lines[f"{subject} docs"] = terms.arrival(part)
+        lines[subject] = _found(part)
+    return lines
+
+
+def _found(evidence: Evidence) -> str:
+    if not evidence.location or evidence.location in evidence.detail:
+        return evidence.detail
+    return f"{evidence.detail} (in {evidence.location})"
+
+
+def _opened(card: Scorecard) -> str:
+    if card.evidence.arrived is None:
+        return ""
+    return terms.OPENED[card.docs_read]
+
+
+def _doc_commands(card: Scorecard) -> str:
+    troubles = []
+    for command in card.doc_commands or ():
+        place = f"{command.doc_line.file}:{command.doc_line.file_line}"
+        if command.doubt:
+            troubles.append(f"{place} is in doubt at step {command.step}, as {command.doubt}")
+        else:
+            troubles.append(f"{place} failed at step {command.step}")
+    return "; ".join(troubles)
+
+
+def _missteps(card: Scorecard) -> str:
+    if card.trace is None:
+        return ""
+    missteps = []
+    for detection in card.trace.detections:
+        steps = ", ".join(map(str, detection.steps))
+        missteps.append(f"{terms.MODES[detection.mode].lower()} at step {steps}")
+    return "; ".join(missteps)
+
+
+def _trace_scores(card: Scorecard) -> str:
+    if card.trace is None or card.trace.scores is None:
+        return ""
+    scores = ", ".join(f"{name.replace('_', ' ')} {value:.2f}" for name, value in card.trace.scores)
+    return f"{scores} (1 is just the expected commands; these decide nothing)"
+
+
+def _effort(card: Scorecard) -> str:
+    usage = card.usage
+    parts = []
+    if usage.turns:
+        parts.append(plural(usage.turns, "turn"))
+    if usage.input_tokens:
+        parts.append(f"{usage.input_tokens:,} tokens in, {usage.output_tokens or 0:,} out")
+    if usage.cost_usd:
+        parts.append(f"${usage.cost_usd:.4f}")
+    if card.user_turns:
+        parts.append(f"{card.user_turns} scripted replies")
+    return ", ".join(parts)
+
+
+def _hosts(card: Scorecard) -> str:
+    hosts = []
+    for asked in card.hosts or ():
+        hosts.append(asked.host if asked.allowed else f"{asked.host} (blocked)")
+    return ", ".join(hosts)

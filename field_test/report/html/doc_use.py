@@ -1,0 +1,115 @@
+"""What one attempt did with the lines of the docs: which it ran, and which it failed on."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from field_test.records.scorecard import Scorecard
+from field_test.text import clip
+from field_test.trace.actions import Action, purpose
+from field_test.trace.documented import copy_of, documented
+from field_test.trace.shell import Invocation
+from field_test.verdict.doc_lines import doc_lines
+
+Line = tuple[str, int]  # a doc's path, and a line's number
+
+
+class Result(StrEnum):
+    """What came of a line in one attempt, the worst first."""
+
+    FAILED = "failed"
+    DEAD_LINK = "dead-link"  # it links to a page that the agent asked for, and the site lacks
+    UNSURE = "unsure"  # it was run, and how it ended cannot be told
+    RECOVERED = "recovered"  # it failed, and it also worked: it was run too early, say
+    RAN = "ran"
+
+
+@dataclass(frozen=True)
+class Use:
+    """One attempt's use of one line."""
+
+    result: Result
+    error: str = ""
+    instead: str = ""  # what the agent then ran to the same end, and that worked
+    doubt: str = ""  # why the docs may not be at fault
+
+
+def dead_links(card: Scorecard) -> dict[Line, Use]:
+    found = {}
+    for link in card.evidence.dead_links:
+        found[link.linked_from.path, link.linked_from.line] = Use(Result.DEAD_LINK, f"404: {clip(link.path, 200)}")
+    return found
+
+
+def as_judged(found: Mapping[Line, Use], card: Scorecard) -> dict[Line, Use]:
+    """Add what the gate stored of the docs' commands, so that the marks never say less than a `docs` check does."""
+    judged = dict(found)
+    for command in card.doc_commands or ():
+        line = command.doc_line.path, command.doc_line.line
+        seen = found.get(line)
+        if seen and seen.result is Result.FAILED:
+            judged[line] = replace(seen, doubt=command.doubt or "")
+        elif command.doubt:
+            judged[line] = Use(Result.UNSURE, doubt=command.doubt)
+        else:
+            judged[line] = Use(Result.FAILED, command.error)
+    return judged
+
+
+def uses(actions: Sequence[Action], docs: Mapping[str, str]) -> dict[Line, Use]:
+    """Trace an attempt's commands to the docs. A line may hold several, and fails if one of them never worked."""
+    worked = [command for action in actions for command in _worked(action)]
+    found = {line: Use(Result.RAN) for command in worked for line in _followed(command, docs)}
+    for command, action, later in _failures(actions):
+        error = clip("\n".join(action.error.splitlines()[:4]), 600)
+        lines = doc_lines(command, docs)
+        has_worked = any(_is_like(other, command) and doc_lines(other, docs) == lines for other in worked)
+        use = Use(Result.RECOVERED, error) if has_worked else Use(Result.FAILED, error, _instead(command, later))
+        for line in lines:
+            if line not in found or found[line].result is not Result.FAILED:
+                found[line] = use
+    return found
+
+
+def _followed(command: Invocation, docs: Mapping[str, str]) -> list[Line]:
+    """The lines that a command carries out, if need be by another package manager."""
+    lines = doc_lines(command, docs)
+    if lines:
+        return lines
+    every_given = [given for path, text in docs.items() for given in documented(path, text)]
+    return [(given.path, given.line) for given in every_given if _is_plain_copy(given.link.run, command)]
+
+
+def _is_plain_copy(given: Invocation, command: Invocation) -> bool:
+    copy = copy_of(given, command)
+    return copy is not None and not copy.added
+
+
+def _worked(action: Action) -> Sequence[Invocation]:
+    if action.failed:
+        return action.worked
+    return action.runs
+
+
+def _failures(actions: Sequence[Action]) -> Iterator[tuple[Invocation, Action, Sequence[Action]]]:
+    """Each command that failed, with its action and those after it. One that only looks counts if it ran alone."""
+    for index, action in enumerate(actions):
+        if not action.failed:
+            continue
+        culprit = action.culprit
+        if culprit is None and len(action.runs) == 1:
+            culprit = action.runs[0]
+        if culprit is not None:
+            yield culprit, action, actions[index + 1 :]
+
+
+def _is_like(first: Invocation, second: Invocation) -> bool:
+    return purpose(first) == purpose(second) and first.flags == second.flags
+
+
+def _instead(failed: Invocation, later: Sequence[Action]) -> str:
+    for action in later:
+        for command in action.worked:
+            if purpose(command) == purpose(failed):
+                return clip(str(command), 200)
+    return ""

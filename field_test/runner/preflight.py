@@ -1,0 +1,149 @@
+"""Everything that is done once for a run, before any agent starts and so before any money is spent."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import field_test
+from field_test.attempt.environment import RunContext
+from field_test.attempt.job import Job, PreparedFixture
+from field_test.errors import BuildFault, GateError
+from field_test.plan.cells import Cell
+from field_test.records.run import BuildFinding, PlannedCell, is_stub
+from field_test.records.scorecard import attempt_folder
+from field_test.runner.baseline import Baseline, prepare_baseline
+from field_test.runner.session import Obtain, Session, from_source
+from field_test.runner.workers import Pending
+from field_test.sandbox.tree import Tree
+from field_test.sandbox.workspace import new_workspace
+from field_test.steps.sections import followed
+from field_test.subjects.subject import UNKNOWN, Artifact
+from field_test.text import decode
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """All that the attempts of a run start from."""
+
+    context: RunContext
+    artifacts: Mapping[str, Artifact]  # by source
+    findings: Sequence[BuildFinding]  # the sources that are themselves at fault
+    warnings: Sequence[str]
+    fixtures: Mapping[str, PreparedFixture] = field(default_factory=dict)
+    versions: Mapping[str, str] = field(default_factory=dict)  # of agent CLIs and toolchains
+    baseline: Baseline | None = None  # for the cells without docs
+
+    def with_inputs(self, cell: Cell) -> PlannedCell:
+        """Return what a run stores of a cell, with the inputs that are known only now."""
+        inputs = {**cell.planned.inputs, "build": UNKNOWN, "fixture": UNKNOWN}
+        if cell.planned.source in self.artifacts:
+            inputs["build"] = self.artifacts[cell.planned.source].fingerprint
+        if cell.fixture.name in self.fixtures:
+            inputs["fixture"] = self.fixtures[cell.fixture.name].fingerprint
+        inputs["agent_version"] = self._agent_version(cell)
+        return cell.planned.replace(inputs=inputs)
+
+    def job(self, run_folder: Path, cell: Cell, round: int, attempt: int, keep: bool, is_new: bool = True) -> Job:
+        """Make the folder and the workspace of one attempt."""
+        folder = run_folder / attempt_folder(cell.planned.id, round, attempt)
+        folder.mkdir(parents=True, exist_ok=not is_new)  # a new attempt never reuses one
+        start = self if cell.planned.docs else self.baseline
+        assert start
+        return Job(
+            context=start.context,
+            cell=cell,
+            round=round,
+            attempt=attempt,
+            folder=folder,
+            workspace=new_workspace(self.context.scratch),
+            fixture=self.fixtures[cell.fixture.name],
+            artifact=start.artifacts[cell.planned.source],
+            agent_version=self._agent_version(cell),
+            keep=keep,
+        )
+
+    def _agent_version(self, cell: Cell) -> str:
+        if is_stub(cell.agent.name):
+            return field_test.__version__
+        return self.versions.get(cell.agent.family, UNKNOWN)
+
+
+def preflight(session: Session, cells: Sequence[Cell], obtain: Obtain = from_source) -> Prepared:
+    """Get the artifacts, try the sandbox, prepare the fixtures, and try an install."""
+    session.start_early()
+    warnings = session.warnings
+    artifacts: dict[str, Artifact] = {}
+    findings: list[BuildFinding] = []
+    for source in dict.fromkeys(cell.task.source for cell in cells):
+        try:
+            artifacts[source.text] = session.obtain(source, obtain)
+            warnings += artifacts[source.text].warnings
+        except BuildFault as fault:
+            findings.append(BuildFinding(reason=fault.reason, detail=fault.detail, source=source.text))
+    if is_settled(cells, findings):
+        return Prepared(session.context, artifacts, findings, warnings)
+
+    _check_follow(cells, artifacts)
+    versions = session.check_tools()
+    trials = _start_trials(session, cells, artifacts)
+    fixtures = _prepare_fixtures(session, cells, artifacts)
+    for text, trial in trials.items():
+        try:
+            artifacts[text] = trial.result()
+        except BuildFault as fault:
+            findings.append(BuildFinding(reason=fault.reason, detail=fault.detail, source=text))
+    faulty = {finding.source for finding in findings}
+    baseline = prepare_baseline(
+        session, [cell for cell in cells if cell.planned.source not in faulty], artifacts, fixtures
+    )
+    if baseline:
+        warnings += baseline.warnings
+    return Prepared(session.context, artifacts, findings, warnings, fixtures, versions, baseline)
+
+
+def is_settled(cells: Sequence[Cell], findings: Sequence[BuildFinding]) -> bool:
+    """Whether a faulty build has decided the verdict. One that only a baseline arm uses leaves it open."""
+    gated = {cell.planned.source for cell in cells if cell.planned.gate}
+    return any(finding.source in gated for finding in findings)
+
+
+def _check_follow(cells: Sequence[Cell], artifacts: Mapping[str, Artifact]) -> None:
+    """Refuse a `follow` that names no doc or heading. The stub would stop there, and that would look like a finding."""
+    for cell in cells:
+        artifact = artifacts.get(cell.planned.source)
+        is_obeyed = cell.agent.name == "stub:compliant" and cell.task.solution is None
+        if is_obeyed and cell.task.follow and artifact and artifact.docs:
+            followed({path: decode(data) for path, data in artifact.docs.items()}, cell.task.follow)
+
+
+def _start_trials(
+    session: Session, cells: Sequence[Cell], artifacts: Mapping[str, Artifact]
+) -> dict[str, Pending[Artifact]]:
+    trials = {}
+    for text, artifact in artifacts.items():
+        if artifact.needs_trial:
+            env = next(cell.task.env for cell in cells if cell.planned.source == text)
+            trials[text] = session.start_trial(artifact, env)
+    return trials
+
+
+def _prepare_fixtures(
+    session: Session, cells: Sequence[Cell], artifacts: Mapping[str, Artifact]
+) -> dict[str, PreparedFixture]:
+    """Prepare each fixture once. All arms share it, so its setup is offered a build only where there is just one."""
+    subject = session.context.subject
+    known = [artifact for artifact in artifacts.values() if artifact.fingerprint != UNKNOWN]
+    offered = known[0] if len(known) == 1 else subject.any_version()
+    prepared = {}
+    for fixture in dict.fromkeys(cell.fixture for cell in cells):
+        prepared[fixture.name] = session.prepare(fixture, offered, known)
+    for name, source in dict.fromkeys((cell.fixture.name, cell.planned.source) for cell in cells):
+        if source not in artifacts:
+            continue
+        location = artifacts[source].found_in_fixture(Tree(prepared[name].template.project))
+        if location:
+            raise GateError(
+                f"the fixture '{name}' already holds the docs, in {location}, so no round would show that those under "
+                "test had arrived. Take that out of the fixture and its setup"
+            )
+    return prepared

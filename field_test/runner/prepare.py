@@ -1,0 +1,76 @@
+"""Preparing the projects that attempts are copied from. All of it runs in a worker."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+from field_test import limits
+from field_test.attempt.environment import Environment, RunContext, open_environment
+from field_test.attempt.job import PreparedFixture
+from field_test.errors import GateError
+from field_test.sandbox.fixtures import Fixture, commit, copy_fixture
+from field_test.sandbox.template import Template
+from field_test.sandbox.tree import Tree
+from field_test.sandbox.workspace import new_workspace
+from field_test.subjects.subject import Artifact, Subject
+from field_test.text import last_lines
+
+
+def prepare_empty(subject: Subject, scratch: Path) -> Template:
+    """Make the project that every fixture, and the trial, starts from."""
+    workspace = new_workspace(scratch)
+    subject.prepare(workspace)
+    return Template.of(workspace.project, {"workspace": str(workspace.root)})
+
+
+def prepare_fixture(
+    context: RunContext, empty: Template, fixture: Fixture, offered: Artifact, others: Sequence[Artifact], results: Path
+) -> PreparedFixture:
+    """Copy a fixture, run its setup under the sandbox, and commit it."""
+    # The setup is the user's own, so it keeps the network that attempts may have to do without.
+    context = replace(context, isolation=replace(context.isolation, allow_hosts=None))
+    with open_environment(context, offered, context.file.config.env, stays=True) as environment:
+        project = environment.workspace.project
+        fingerprint = copy_fixture(fixture, project, [results, context.file.path])
+        empty.copy_to(project, environment.variables)  # without the offer's files, which each attempt gets anew
+        environment.offer.point_project()
+        for command in fixture.setup:
+            _set_up(environment, fixture, command)
+    places = {"workspace": str(environment.workspace.root), **environment.offer.variables}
+    template = _commit_and_list(project, places)
+    distinct = {artifact.fingerprint: artifact for artifact in (offered, *others)}.values()
+    passages = frozenset(passage for artifact in distinct for passage in artifact.passages_in(Tree(project)))
+    return PreparedFixture(template, fingerprint, passages)
+
+
+def try_out(context: RunContext, empty: Template, artifact: Artifact, env: Mapping[str, str]) -> Artifact:
+    """Have the subject try the artifact in an empty project."""
+    with open_environment(context, artifact, env) as environment:
+        environment.fill_from(empty)
+        return environment.offer.try_out(environment)
+
+
+def how_it_ended(exit_code: int | None) -> str:
+    if exit_code is None:
+        return "ran out of time"
+    return f"exited {exit_code}"
+
+
+def _commit_and_list(project: Path, places: Mapping[str, str]) -> Template:
+    """Each of the two reads every file, so they go side by side."""
+    with ThreadPoolExecutor(1) as pool:
+        committed = pool.submit(commit, project)
+        template = Template.without_history(project, places)
+        committed.result()
+    return template.with_history()
+
+
+def _set_up(environment: Environment, fixture: Fixture, command: str) -> None:
+    variables = {"project_dir": str(environment.workspace.project)}
+    output = environment.set_up(command, limits.PREPARING_SECONDS, variables)
+    if output.exit_code != 0:
+        said = last_lines(environment.redactor.text(output.both), 15)
+        raise GateError(
+            f"the setup of fixture '{fixture.name}' failed: `{command}` {how_it_ended(output.exit_code)}\n{said}"
+        )

@@ -1,0 +1,248 @@
+"""A machine that is ready to run things for one config: scratch space, workers, a sandbox and the secrets.
+
+    with Session.open(spec, progress) as session:
+        artifact = session.obtain(source)
+        project = session.prepare(fixture, artifact)
+        session.call(work, session.context, ...)     # in which `open_environment` gives a sandboxed project
+
+Lint, drill and rescore need no more than this. A run of the gate goes on with `preflight` and `launch_missing`.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from field_test.agents.agent import Agent
+from field_test.agents.cli import CliAgent
+from field_test.attempt.environment import RunContext
+from field_test.attempt.job import PreparedFixture
+from field_test.config.files import ConfigFile
+from field_test.config.sources import Source
+from field_test.errors import GateError
+from field_test.net.certificates import Certificate
+from field_test.plan.plan import Plan
+from field_test.records.events import Progress
+from field_test.runner import prepare, tools
+from field_test.runner.workers import Pending, Workers
+from field_test.sandbox import environment, isolation
+from field_test.sandbox.fixtures import Fixture
+from field_test.sandbox.isolation import Isolation
+from field_test.sandbox.template import Template
+from field_test.sandbox.workspace import scratch_folder
+from field_test.store.redaction import Redactor, looks_secret
+from field_test.subjects import subject_of
+from field_test.subjects.registries import Registries
+from field_test.subjects.subject import Artifact, Subject
+
+# Gets the artifact of a source, given the scratch folder: by building it, say, or from a stored run.
+Obtain = Callable[[Subject, Source, Path], Artifact]
+
+
+def from_source(subject: Subject, source: Source, scratch: Path) -> Artifact:
+    return subject.obtain(source, scratch)
+
+
+@dataclass(frozen=True)
+class SessionSpec:
+    """What a session will be used for, which decides what its sandbox hides and what is redacted."""
+
+    file: ConfigFile
+    results: Path
+    sandbox: str | None = None  # None leaves it to the config
+    sources: Sequence[Source] = ()
+    agents: Sequence[Agent] = ()
+    envs: Sequence[Mapping[str, str]] = ()  # each table of variables that its commands will be given
+    fixtures: Sequence[Fixture] = ()  # where flags may have named others than the config does
+    jobs: int = 1
+    is_remote: bool = False  # the agents run on other machines, with those machines' keys
+
+    @staticmethod
+    def for_plan(plan: Plan) -> "SessionSpec":
+        return SessionSpec(
+            file=plan.file,
+            results=plan.results,
+            sandbox=plan.flags.sandbox,
+            sources=list(dict.fromkeys(cell.task.source for cell in plan.cells)),
+            agents=plan.agents,
+            envs=[cell.task.env for cell in plan.cells],
+            fixtures=[cell.fixture for cell in plan.cells],
+            jobs=plan.jobs,
+            is_remote=plan.flags.scheduler is not None,
+        )
+
+    @property
+    def fixture_folders(self) -> list[Path]:
+        """The projects that may name registries of their own."""
+        config = self.file.config
+        names = [name for table in (config, *config.scenarios, *config.arms) for name in table.fixtures or ()]
+        folders = [fixture.folder for fixture in self.fixtures] or map(self.file.resolve, names)
+        return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
+
+    @property
+    def local_agents(self) -> Sequence[Agent]:
+        """Those that must be installed and logged in on this machine."""
+        if self.is_remote:
+            return []
+        return self.agents
+
+    @property
+    def local_clis(self) -> list[CliAgent]:
+        return [agent for agent in self.local_agents if isinstance(agent, CliAgent)]
+
+    def secrets(self) -> dict[str, str]:
+        """Collect the values that must never be stored or printed, by name."""
+        secrets: dict[str, str] = {}
+        for env in (*self.envs, *(agent.table.env for agent in self.agents)):
+            secrets |= {name: value for name, value in env.items() if looks_secret(name)}
+        secrets |= environment.proxy_passwords()
+        secrets |= environment.from_user(self.file.config.pass_env)
+        for agent in self.local_agents:
+            secrets |= agent.secrets()
+        return secrets
+
+
+class Session:
+    """Each part is set up when it is first needed, and all of it is gone when the session closes."""
+
+    def __init__(self, spec: SessionSpec, progress: Progress, scratch: Path, workers: Workers) -> None:
+        self.spec = spec
+        self.progress = progress
+        self.scratch = scratch
+        self.workers = workers
+        self.call = workers.call
+
+    @staticmethod
+    @contextmanager
+    def open(spec: SessionSpec, progress: Progress) -> Iterator["Session"]:
+        progress.guard(spec.secrets())
+        with scratch_folder() as scratch, Workers(spec.jobs) as workers:
+            yield Session(spec, progress, scratch, workers)
+
+    @cached_property
+    def context(self) -> RunContext:
+        """The sandbox that was chosen, and the subject with this machine's registry settings."""
+        spec = self.spec
+        for cli in spec.local_clis:
+            cli.path()  # one that is not installed is the first thing to hear of
+        for agent in spec.local_agents:
+            _check_routes(agent, spec.envs)
+        self.start_asking()
+        chosen = self._isolation.result()
+        subject = self._subject.result()
+        secrets = {**spec.secrets(), **subject.secrets()}
+        readable = subject.readable()
+        registries = None
+        if self._registries:
+            registries = self._registries.result()
+            secrets |= registries.secrets()
+            readable += registries.readable()
+        self.progress.guard(secrets)
+        hosts = list(dict.fromkeys(address.host for address in spec.file.config.addresses))
+        return RunContext(
+            file=spec.file,
+            subject=subject,
+            isolation=chosen.revealing(readable),
+            scratch=self.scratch,
+            env=environment.inherited(spec.file.config.pass_env),
+            redactor=Redactor(secrets),
+            sources=_source_paths(spec),
+            registries=registries,
+            certificate=self.call(Certificate.issue, hosts) if hosts else None,
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        """What this machine lacks, and can do without."""
+        found = []
+        for name in self.spec.file.config.pass_env:
+            if name not in os.environ and not self.spec.is_remote:
+                found.append(f"pass_env names {name}, which is not set")
+        fell_back = self.context.isolation.fell_back
+        if fell_back:
+            found.append(f"using the 'process' sandbox, which confines no file access: {fell_back}")
+        return found
+
+    def obtain(self, source: Source, how: Obtain = from_source) -> Artifact:
+        """Get the version of the subject that `source` names. Raise `BuildFault` if that is itself at fault."""
+        subject = self.context.subject
+        if source.kind == "any":
+            return subject.any_version()
+        self.progress.step(f"getting the build under test from '{source.text}'")
+        return self.call(how, subject, source, self.scratch)
+
+    def check_tools(self) -> dict[str, str]:
+        """Make sure that the sandbox starts, and that each agent and toolchain runs in it. Return their versions."""
+        return self._tools.result()
+
+    def prepare(self, fixture: Fixture, offered: Artifact, others: Sequence[Artifact] = ()) -> PreparedFixture:
+        """Copy a fixture and run its setup, with one artifact on offer. Attempts may be offered `others` too."""
+        self.progress.step(f"preparing the project '{fixture.name}'")
+        results = self.spec.results
+        return self.call(prepare.prepare_fixture, self.context, self._empty.result(), fixture, offered, others, results)
+
+    def try_out(self, artifact: Artifact, env: Mapping[str, str]) -> Artifact:
+        """Get the artifact as an agent would, in an empty project. Raise `BuildFault` if no agent could."""
+        if not artifact.needs_trial:
+            return artifact
+        return self.start_trial(artifact, env).result()
+
+    def start_trial(self, artifact: Artifact, env: Mapping[str, str]) -> Pending[Artifact]:
+        """Begin what `try_out` does, and leave it to go on beside other work."""
+        self.progress.step(f"trying an install of {artifact.label}")
+        return self.workers.start(prepare.try_out, self.context, self._empty.result(), artifact, env)
+
+    def start_asking(self) -> tuple[object, ...]:
+        """Begin to ask this machine for its sandbox and its clients' settings, which `context` waits for."""
+        return self._subject, self._registries, self._isolation
+
+    def start_early(self) -> tuple[Pending[Template], Pending[dict[str, str]]]:
+        """Begin what needs no artifact, so that it goes on while the artifacts are built."""
+        return self._empty, self._tools
+
+    @cached_property
+    def _isolation(self) -> Pending[Isolation]:
+        return self.workers.start(_choose_isolation, self.spec)
+
+    @cached_property
+    def _subject(self) -> Pending[Subject]:
+        return self.workers.start(subject_of(self.spec.file).connect, self.spec.fixture_folders)
+
+    @cached_property
+    def _registries(self) -> Pending[Registries] | None:
+        if self.spec.file.config.package:  # which brings a registry of its own
+            return None
+        return self.workers.start(Registries.ask, self.spec.file)
+
+    @cached_property
+    def _empty(self) -> Pending[Template]:
+        return self.workers.start(prepare.prepare_empty, subject_of(self.spec.file), self.scratch)
+
+    @cached_property
+    def _tools(self) -> Pending[dict[str, str]]:
+        return self.workers.start(tools.check_tools, self.context, self.spec.local_clis)
+
+
+def _source_paths(spec: SessionSpec) -> tuple[Path, ...]:
+    return tuple(path for source in spec.sources for path in source.paths)
+
+
+def _check_routes(agent: Agent, envs: Sequence[Mapping[str, str]]) -> None:
+    """Refuse a base URL or a key with which no call could be made."""
+    for env in envs or [{}]:
+        route = agent.route(env)
+        if route:
+            route.check()
+
+
+def _choose_isolation(spec: SessionSpec) -> Isolation:
+    mode = spec.sandbox or spec.file.config.sandbox.mode
+    chosen = isolation.choose(spec.file, mode, [spec.results, *_source_paths(spec)])
+    if chosen.fell_back and spec.local_clis:
+        raise GateError(
+            f"agent '{spec.local_clis[0].name}' runs with its approval prompts off, and there is no sandbox for it: "
+            f"{chosen.fell_back}. Mend that, set [sandbox] wrapper, or accept the risk with --sandbox process"
+        )
+    return chosen

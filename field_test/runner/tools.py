@@ -1,0 +1,72 @@
+"""Making sure, before any agent starts, that the sandbox works and that the programs run in it."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from field_test.agents.cli import CliAgent
+from field_test.attempt.environment import Environment, RunContext, open_environment
+from field_test.errors import GateError
+from field_test.sandbox.process import run_on_host
+from field_test.sandbox.toolchains import is_within
+from field_test.text import last_lines
+
+
+def check_tools(context: RunContext, clis: Sequence[CliAgent]) -> dict[str, str]:
+    """Try each agent CLI, and each toolchain that the sandbox might have broken. Return their versions."""
+    programs = [cli.path() for cli in clis]
+    toolchains = list(context.subject.tools)
+    if context.isolation.view:
+        toolchains.append("python3")
+    for name in toolchains:
+        path = shutil.which(name)
+        if path and _is_in_a_hidden_folder(Path(path), context):
+            programs.append(path)
+    readable = [path for cli in clis for path in cli.readable()]
+    versions = {}
+    with open_environment(context, context.subject.any_version()) as environment:
+        if context.isolation.name != "process":
+            _check_sandbox(environment)
+        for program in dict.fromkeys(programs):
+            version = _version(environment, program, readable)
+            if version:
+                versions[os.path.basename(program)] = version
+    return versions
+
+
+def version_in(output: str) -> str | None:
+    """Find the version in what `--version` printed."""
+    found = re.search(r"\d+\.\d+[\w.+-]*", output)
+    return found[0] if found else None
+
+
+def _is_in_a_hidden_folder(program: Path, context: RunContext) -> bool:
+    hidden = [Path.home()]
+    if context.isolation.view:
+        hidden += context.isolation.view.hidden
+    return is_within(program, hidden) or is_within(program.resolve(), hidden)
+
+
+def _check_sandbox(environment: Environment) -> None:
+    try:
+        trial = environment.shell("echo inside > probe", 60)
+    except OSError as error:
+        raise GateError(f"the sandbox cannot start: {error.filename}: {error.strerror}") from None
+    if trial.exit_code != 0 or not (environment.workspace.project / "probe").exists():
+        raise GateError(f"the sandbox does not run a command in the project:\n{last_lines(trial.both)}")
+
+
+def _version(environment: Environment, program: str, readable: Sequence[Path]) -> str | None:
+    answer = environment.shell(f"{shlex.quote(program)} --version", 120, readable)
+    if answer.exit_code == 0:
+        return version_in(answer.out) or "unknown"
+    is_python = os.path.basename(program) == "python3"
+    if is_python and run_on_host([program, "--version"], environment.workspace.temp).exit_code != 0:
+        return None  # a shim with nothing behind it, which the sandbox has not made worse
+    raise GateError(
+        f"{program} does not run with a private HOME under the '{environment.context.isolation.name}' sandbox:\n"
+        f"{last_lines(answer.both)}\nAdd the folders that it needs to [sandbox] read, and its variables to pass_env"
+    )

@@ -1,0 +1,50 @@
+"""Noticing a temp disk that was full for a while. An installer that fails cleans up, and so frees the room again."""
+
+import os
+import re
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self
+
+from field_test import limits
+from field_test.sandbox.workspace import is_full
+
+_LOOK_EVERY = 0.1  # seconds
+_LITTLE = 512 * limits.MB  # so little that it could have filled, and been freed, between two looks
+_NO_SPACE = re.compile(r"no space left on device|disk quota exceeded", re.IGNORECASE)
+
+
+class RoomWatch:
+    """Looks at the free space of a folder's disk, from `__enter__` to `__exit__`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._watch, daemon=True)
+        self._seen_full = False
+        self._seen_low = False
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stop.set()
+        self._thread.join()
+
+    def ran_out(self, output: Iterable[str]) -> bool:
+        """Whether the disk was full. An error in the output counts only with little room: docs quote such errors."""
+        if self._seen_full:
+            return True
+        return self._seen_low and any(_NO_SPACE.search(piece) for piece in output)
+
+    def _watch(self) -> None:
+        self._look()
+        while not self._stop.wait(_LOOK_EVERY):
+            self._look()
+
+    def _look(self) -> None:
+        usage = os.statvfs(self._folder)
+        self._seen_low |= usage.f_bavail * usage.f_frsize < _LITTLE or 0 < usage.f_favail < 10_000
+        self._seen_full |= is_full(self._folder)

@@ -1,0 +1,38 @@
+"""One step of the docs, and whom it is planned for."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Role = Literal[
+    "run",
+    "manual",  # only a reader can do it, so whatever fails later may be for want of it
+    "skipped",  # no part of this setup
+]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A command, or a sentence that asks for something, at a line of a shipped doc."""
+
+    doc: str
+    line: int
+    text: str  # with its blanks filled, as far as `fill` goes
+    role: Role = "run"
+    why: str = ""  # it is not run
+    blanks: tuple[str, ...] = ()
+    is_last: bool = False  # of its doc, so it may be a server
+    is_setup: bool = True  # False in a part of an agent doc that does not say that it is about setting up
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Whoever follows the docs: what they came for, and what their project and their machine have."""
+
+    package: str = ""  # empty where only a site or a skill is under test
+    version: str = ""
+    fill: Mapping[str, str] = field(default_factory=dict)
+    has_file: Callable[[str], bool] = lambda path: False
+    has_tool: Callable[[str], bool] = lambda name: True
+    skill: str = ""  # the folder of a skill, from the project
+    project: str = ""  # its absolute path

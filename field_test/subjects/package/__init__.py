@@ -1,0 +1,1 @@
+"""A package as the subject: its docs arrive when an agent installs it."""

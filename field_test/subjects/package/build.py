@@ -1,0 +1,174 @@
+"""Getting the build under test from its source: a folder, an archive, a commit or the registry."""
+
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from field_test import ecosystems, limits
+from field_test.config.files import ConfigFile
+from field_test.config.model import Package
+from field_test.config.sources import Source
+from field_test.ecosystems.archives import only_archive
+from field_test.ecosystems.protocol import Contents, Packed
+from field_test.errors import GateError
+from field_test.net.fetch import UpstreamFault
+from field_test.net.upstream import Release, Upstream
+from field_test.sandbox.process import run_on_host
+from field_test.sandbox.tree import matches
+from field_test.subjects.commits import check_out
+from field_test.subjects.published import NotPublished
+from field_test.text import digest, fill_shell, last_lines
+
+MISSING = "missing"  # in place of a file's hash
+_RESULT_FILES = ("**/round-*-attempt-*/scorecard.json", "**/????????-??????-????/run.json")
+
+
+@dataclass(frozen=True)
+class Build:
+    """One archive of the package, with the unreleased siblings that it needs."""
+
+    source: str
+    contents: Contents
+    served: bool  # false for upstream's own latest version, which needs no help to be installed
+    sibling_contents: tuple[Contents, ...] = ()
+    # What the trial install changed or added, each with its hash then, where that is known. None until the trial.
+    changed_by_install: Mapping[str, str | None] | None = None
+    stored_fingerprint: str | None = None  # an older release hashed no siblings
+
+    @property
+    def siblings(self) -> tuple[Release, ...]:
+        return tuple(sibling.release for sibling in self.sibling_contents)
+
+    @property
+    def has_install_script(self) -> bool:
+        return bool(self.release.metadata.get("hasInstallScript"))
+
+    @property
+    def release(self) -> Release:
+        return self.contents.release
+
+    @property
+    def label(self) -> str:
+        return f"{self.release.name} {self.release.version}"
+
+    @property
+    def releases(self) -> tuple[Release, ...]:
+        """What the loopback registry serves."""
+        if self.served:
+            return (self.release, *self.siblings)
+        return self.siblings
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the files, the siblings' included. An archive itself differs from one packing to the next."""
+        if self.stored_fingerprint:
+            return self.stored_fingerprint
+        if not self.sibling_contents:
+            return files_hash(self.contents)
+        return digest(repr([files_hash(self.contents), *sorted(map(files_hash, self.sibling_contents))]))
+
+
+def files_hash(contents: Contents) -> str:
+    return digest(repr(sorted(contents.digests.items())))
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """A build, and how it was made."""
+
+    build: Build
+    folder: Path | None = None  # that it was packed from
+    notes: tuple[str, ...] = ()
+    is_from_sdist: bool = False
+
+
+def fetch_build(file: ConfigFile, source: Source, upstream: Upstream, scratch: Path) -> Fetched:
+    """Download the build that a source names, or pack it and its siblings."""
+    package = file.package
+    if source.kind == "published":
+        archive, is_latest = _download(package, source, upstream, scratch)
+        return Fetched(Build(source.text, _read(file, source, archive), served=not is_latest))
+    path = source.path or _check_out(file, source, scratch)
+    packed = pack(path, package, scratch, upstream)
+    contents = _read(file, source, packed.archive)
+    build = Build(source.text, contents, served=True, sibling_contents=_siblings(file, scratch, upstream))
+    return Fetched(build, path if path.is_dir() else None, packed.notes, packed.is_from_sdist)
+
+
+def pack(path: Path, package: Package, scratch: Path, upstream: Upstream | None = None) -> Packed:
+    """Make an installable archive of a folder or an archive. It is the gate's own copy: no later build changes it."""
+    ecosystem = ecosystems.ecosystem(package.ecosystem)
+    if package.pack and path.is_dir():
+        out_dir = _new_folder(scratch)
+        command = fill_shell(package.pack, {"out_dir": str(out_dir)})
+        packing = run_on_host(["sh", "-c", command], path, limits.PREPARING_SECONDS)
+        if packing.exit_code != 0:
+            raise GateError(f"package.pack failed in {path}:\n{last_lines(packing.both, 15)}")
+        path = only_archive(out_dir, ecosystem.archives, "package.pack, which must write into {{out_dir}},")
+    out_dir = _new_folder(scratch)
+    packed = ecosystem.pack(path, out_dir, package, upstream)
+    if packed.archive.parent == out_dir:
+        return packed
+    ecosystem.read(packed.archive, ())  # refuses an archive past the limits before it is copied
+    return replace(packed, archive=Path(shutil.copy(packed.archive, out_dir)))
+
+
+def _read(file: ConfigFile, source: Source, archive: Path) -> Contents:
+    """Read an archive, and refuse one that is another package's or that holds results."""
+    package = file.package
+    ecosystem = ecosystems.ecosystem(package.ecosystem)
+    contents = ecosystem.read(archive, package.docs)
+    if ecosystem.canonical(contents.release.name) != ecosystem.canonical(package.name):
+        raise file.error(f"package.name is '{package.name}', but source '{source.text}' is '{contents.release.name}'")
+    for path in contents.digests:
+        if any(matches(path, pattern) for pattern in _RESULT_FILES):
+            raise GateError(f"the build holds the results of a run ({path}). Leave that folder out of the package")
+    return contents
+
+
+def _download(package: Package, source: Source, upstream: Upstream, scratch: Path) -> tuple[Path, bool]:
+    """Return a published archive, and whether it is the one that a plain install would take."""
+    ecosystem = ecosystems.ecosystem(package.ecosystem)
+    try:
+        versions, latest = ecosystem.published(package.name, upstream)
+        version = latest
+        if source.ref and source.ref != "latest":
+            version = ecosystem.plain_version(source.ref)
+        if version is None or version not in versions:
+            raise _no_such_release(package, source, versions)
+        return ecosystem.download(package, version, upstream, _new_folder(scratch)), version == latest
+    except UpstreamFault as fault:
+        raise NotPublished(f"source '{source.text}': the registry failed: {fault}") from None
+
+
+def _no_such_release(package: Package, source: Source, versions: list[str]) -> NotPublished:
+    problem = f"source '{source.text}': the registry does not have that release of {package.name}"
+    if not versions:
+        return NotPublished(f"{problem}. It has no version of it")
+    return NotPublished(f"{problem}. Its newest are {', '.join(versions[-3:])}")
+
+
+def _siblings(file: ConfigFile, scratch: Path, upstream: Upstream) -> tuple[Contents, ...]:
+    package = file.package
+    ecosystem = ecosystems.ecosystem(package.ecosystem)
+    siblings = []
+    for name in package.also_serve:
+        path = file.resolve(name)
+        if not path.exists():
+            raise file.error(f"package.also_serve: {path} does not exist")
+        siblings.append(ecosystem.read(pack(path, package, scratch, upstream).archive, ()))
+    return tuple(siblings)
+
+
+def _check_out(file: ConfigFile, source: Source, scratch: Path) -> Path:
+    """Return the package's folder in a clean checkout of a commit."""
+    folder = file.resolve(file.package.source or ".")
+    if not folder.is_dir():
+        folder = file.folder
+    return check_out(folder, source, scratch)
+
+
+def _new_folder(scratch: Path) -> Path:
+    return Path(tempfile.mkdtemp(prefix="build-", dir=scratch))

@@ -1,0 +1,55 @@
+"""A build in a run's folder, from which the run can be resumed, rescored or held against its publication."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from field_test import ecosystems
+from field_test.config.model import Package
+from field_test.errors import GateError
+from field_test.records.run import StoredBuild
+from field_test.sandbox.tree import file_digest
+from field_test.subjects.package.build import Build, files_hash
+from field_test.text import digest
+
+
+def store_build(build: Build, run_folder: Path, place: Path) -> StoredBuild:
+    """Copy the build's archive, and its siblings', to `place` in the run's folder."""
+    (run_folder / place).mkdir(exist_ok=True)
+    changed = build.changed_by_install or {}
+    archives = []
+    for release in (build.release, *build.siblings):
+        path = place / release.archive.name
+        shutil.copyfile(release.archive, run_folder / path)
+        archives.append(str(path))
+    return StoredBuild(
+        source=build.source,
+        name=build.release.name,
+        version=build.release.version,
+        archive=archives[0],
+        sha256=file_digest(run_folder / archives[0]) or "",
+        contents=build.fingerprint,
+        docs={path: digest(data) for path, data in build.contents.docs.items()},
+        served=build.served,
+        volatile=tuple(sorted(changed.keys() & build.contents.digests.keys())),
+        after_install={path: sha256 for path, sha256 in changed.items() if sha256},
+        siblings=tuple(archives[1:]),
+    )
+
+
+def restore_build(run_folder: Path, stored: StoredBuild, package: Package) -> Build:
+    """Read a stored build back, unless its archive has changed."""
+    archive = run_folder / stored.archive
+    if file_digest(archive) != stored.sha256:
+        raise GateError(f"the stored build {archive} is missing or has changed")
+    ecosystem = ecosystems.ecosystem(package.ecosystem)
+    build = Build(
+        source=stored.source,
+        contents=ecosystem.read(archive, package.docs),
+        served=stored.served,
+        sibling_contents=tuple(ecosystem.read(run_folder / path, ()) for path in stored.siblings),
+        changed_by_install={**dict.fromkeys(stored.volatile), **stored.after_install},
+    )
+    if stored.contents not in (build.fingerprint, files_hash(build.contents)):
+        raise GateError(f"a sibling that is stored beside {archive} has changed")
+    return replace(build, stored_fingerprint=stored.contents)

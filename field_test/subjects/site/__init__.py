@@ -1,0 +1,1 @@
+"""A website as the subject: its docs arrive when an agent fetches one of them."""

@@ -1,0 +1,128 @@
+"""Reading a folder of built pages, as a deployment would upload it."""
+
+import os
+import posixpath
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from field_test import limits
+from field_test.config.site import Site
+from field_test.errors import BuildFault, GateError
+from field_test.sandbox.globs import is_glob
+from field_test.subjects.site import paths
+from field_test.subjects.site.archive import Page
+from field_test.text import nearest
+
+_HOSTS_RULES = ("_redirects", "_worker.js", "vercel.json", "staticwebapp.config.json")
+
+
+def files_in(folder: Path, site: Site, private: Collection[Path]) -> dict[str, Path]:
+    """List the files that would be served, by their paths on the host. `private` are the gate's own."""
+    files = {}
+    total = 0
+    try:
+        for name, path in _walk(folder, folder, private, ()):
+            files[f"{site.address.path}/{name}"] = path
+            total += path.stat().st_size
+            if total > limits.UNPACKED or len(files) > limits.ARCHIVE_FILES:
+                most = f"{limits.size(limits.UNPACKED)} or {limits.ARCHIVE_FILES} files"
+                raise GateError(f"the site in {folder} is over the limit of {most}")
+    except OSError as error:
+        raise GateError(f"cannot read {error.filename}, which is part of the site: {error.strerror}") from None
+    if not files:
+        raise GateError(f"the site's folder {folder} has no pages. Build the site first")
+    for file in files:
+        if file.endswith("/scorecard.json") and "-attempt-" in file:
+            raise GateError(f"the site holds the results of a run ({file}). Leave that folder out of it")
+    return files
+
+
+def read_pages(files: Mapping[str, Path]) -> Iterator[Page]:
+    for file, path in files.items():
+        yield Page(file, _read(path))
+
+
+def listed_pages(site: Site, files: Mapping[str, Path], source: str) -> list[str]:
+    """Find the pages that `site.docs` lists. One that is missing or empty is a `BuildFault`."""
+    listed: list[str] = []
+    faults = []
+    for pattern in site.docs:
+        found = paths.listed_by(pattern, files)
+        filled = [file for file in found if _has_text(file, files[file])]
+        listed += filled
+        if not found:
+            faults.append(f"'{source}' has no page {pattern}{_near_miss(pattern, files)}")
+        elif not filled:
+            faults.append(f"{found[0]} is empty in '{source}'")
+    if faults:
+        raise BuildFault("doc-not-shipped", "; ".join(faults))
+    return list(dict.fromkeys(listed))
+
+
+def rules_of_the_host(site: Site, files: Collection[str]) -> list[str]:
+    """Name the files of a site that only its real host knows how to apply."""
+    return [name for name in _HOSTS_RULES if f"{site.address.path}/{name}" in files]
+
+
+def _walk(folder: Path, top: Path, private: Collection[Path], above: Sequence[Path]) -> Iterator[tuple[str, Path]]:
+    """Yield each file below a folder, by its name from there. `above` are the real folders that led here."""
+    with os.scandir(folder) as found:
+        entries = sorted(found, key=lambda entry: entry.name)
+    for entry in entries:
+        if _is_never_deployed(entry.name):
+            continue
+        path = _target(Path(entry.path), top, (*above, folder)) if entry.is_symlink() else Path(entry.path)
+        if path in private:
+            continue
+        if not entry.name.isprintable():
+            raise GateError(f"the name of {entry.path!r}, in the site's folder, cannot be part of a URL")
+        if entry.is_dir():
+            for name, inner in _walk(path, top, private, (*above, folder)):
+                yield f"{entry.name}/{name}", inner
+        elif entry.is_file():
+            yield entry.name, path
+
+
+def _is_never_deployed(name: str) -> bool:
+    return name == "node_modules" or (name.startswith(".") and name != ".well-known")
+
+
+def _target(link: Path, top: Path, above: Sequence[Path]) -> Path:
+    """Return where a link leads, which must be inside the site."""
+    if not os.path.exists(link):
+        raise GateError(f"the link {link}, in the site's folder, leads nowhere")
+    real = link.resolve()
+    if not real.is_relative_to(top):
+        raise GateError(f"the link {link} leads out of the site's folder, to {real}. Put a copy in its place")
+    if real in above:
+        raise GateError(f"the link {link} leads to a folder that holds it, so the site has no end")
+    return real
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise GateError(f"cannot read {path}, which is part of the site: {error.strerror}") from None
+
+
+def _has_text(file: str, path: Path) -> bool:
+    size = path.stat().st_size
+    if size > limits.TEXT_FILE:
+        raise GateError(f"the page {file} is over the limit of {limits.size(limits.TEXT_FILE)} for a doc")
+    return size > 1024 or bool(_read(path).strip())
+
+
+def _near_miss(pattern: str, files: Collection[str]) -> str:
+    """Point to a page of the same name in another folder or format, or of nearly the same name."""
+    if is_glob(pattern):
+        return ""
+
+    def stem(path: str) -> str:
+        return posixpath.splitext(posixpath.basename(paths.usual_path(path).rstrip("/")))[0].lower()
+
+    namesakes = [file for file in files if stem(file) == stem(pattern)]
+    meant = namesakes[0] if namesakes else nearest(pattern, list(files)[:1000])
+    if meant is None:
+        return ""
+    return f" (it has {meant})"

@@ -1,0 +1,132 @@
+"""Whether a listed page was fetched, and what the agent's model got of it."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from field_test.agents.transcript import Transcript
+from field_test.config.addresses import Address
+from field_test.records.finding import DocLine
+from field_test.records.request import SiteRequest
+from field_test.records.scorecard import DeadLink, DocFile, DocsRead, Evidence, Fault, Reason, Shown
+from field_test.records.trajectory import ToolCall, Trajectory
+from field_test.subjects.passages import Passage
+from field_test.subjects.site import reading
+from field_test.subjects.site.archive import Page
+from field_test.subjects.site.links import Link, links_on
+from field_test.subjects.site.server import SiteServer
+from field_test.subjects.subject import Delivery
+from field_test.text import clip, digest
+
+_MOST_NAMED = 3
+_MOST_WEIGHED = 20  # pages, of an agent that has crawled the site
+_MOST_DEAD_LINKS = 20
+_WHOLE = 0.6  # the share of a page's lines that shows it was passed on: turning HTML into Markdown changes some
+# Tools that hand a page to another model, and give the agent only that one's answer.
+_SUMMARISING = ("WebFetch", "web_fetch")
+
+
+@dataclass(frozen=True)
+class SiteObserver:
+    """The `Observer` of one attempt on a site. The server keeps the record, so there is nothing to watch."""
+
+    server: SiteServer
+    address: Address
+    is_listed: Callable[[str], bool]
+    line_of: Callable[[Link], DocLine]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+    def delivery(self, transcript: Transcript, told: str, fixture_passages: frozenset[Passage]) -> Delivery:
+        served = list(self.server.served.values())
+        requests = list(self.server.requests)
+        dead_links = self._dead_links(served, requests)
+        fetched = [page for page in served if page.data.strip() and self.is_listed(page.file)]
+        if not fetched:
+            detail = why_not_fetched(self.address, requests, transcript.trajectory)
+            lacking = Fault(reason=Reason.NOT_FETCHED, detail=detail)
+            return Delivery(Evidence(detail=detail, lacking=lacking, dead_links=dead_links), "unread")
+        shown = self._shown(fetched, transcript, told)
+        evidence = Evidence(
+            arrived="fetched",
+            detail=f"fetched {_some([f'{page.file} ({len(page.data)} bytes)' for page in fetched])}",
+            docs=tuple(DocFile(path=page.file, bytes=len(page.data), sha256=digest(page.data)) for page in fetched),
+            shown=shown,
+            dead_links=dead_links,
+        )
+        return Delivery(evidence, _docs_read(shown, transcript), found_docs={page.file: page.data for page in fetched})
+
+    def _shown(self, fetched: Sequence[Page], transcript: Transcript, told: str) -> Shown | None:
+        """Say the most that the agent's own model got of any of these pages."""
+        sought = [reading.telling_lines(page, told) for page in fetched[:_MOST_WEIGHED]]
+        every_line = [line for lines in sought for line in lines]
+        found = reading.found_among(every_line, transcript.shown())
+        if any(lines and len(found.intersection(lines)) >= _WHOLE * len(lines) for lines in sought):
+            return "page"
+        if reading.found_among(every_line, transcript.shown_aside()):
+            return "summary"
+        calls = _calls_naming(self.address, transcript.trajectory)
+        if not transcript.saw_every_request and any(call.function_name in _SUMMARISING for call in calls):
+            return "summary"
+        if found:
+            return "part"
+        return None
+
+    def _dead_links(self, served: Iterable[Page], requests: Iterable[SiteRequest]) -> tuple[DeadLink, ...]:
+        """Find the paths that got a 404 and that a served page links to. Any other was the agent's own guess."""
+        missing = {request.path for request in requests if request.status == 404}
+        dead = []
+        for page in served:
+            if not missing:
+                break
+            for link in links_on(page, self.address):
+                if link.path in missing:
+                    missing.remove(link.path)
+                    dead.append(DeadLink(path=link.path, linked_from=self.line_of(link)))
+        return tuple(dead[:_MOST_DEAD_LINKS])
+
+
+def why_not_fetched(address: Address, requests: Sequence[SiteRequest], trajectory: Trajectory) -> str:
+    """Say what the agent did instead of fetching a listed page."""
+    if requests:
+        asked = dict.fromkeys(f"{request.method} {clip(request.path, 80)} ({request.status})" for request in requests)
+        return f"no page of site.docs was served whole. The agent asked for {_some(list(asked))}"
+    calls = _calls_naming(address, trajectory)
+    tools = [call.function_name for call in calls if call.command is None and _is_for_the_web(call)]
+    if tools:
+        return (
+            f"the agent gave {address.host} to its tool {tools[0]}, and no request came. That tool refused, or it "
+            "fetched at the model's provider, which reads the published site"
+        )
+    if any(call.command for call in calls):
+        return f"a command named {address.host}, and no request came. Its program failed, or ignores HTTPS_PROXY"
+    return f"the agent asked {address.host} for nothing"
+
+
+def _calls_naming(address: Address, trajectory: Trajectory) -> list[ToolCall]:
+    return [call for _, call, _ in trajectory.calls() if address.host in json.dumps(call.arguments).lower()]
+
+
+def _is_for_the_web(call: ToolCall) -> bool:
+    return any(word in call.function_name.lower() for word in ("web", "fetch", "url"))
+
+
+def _docs_read(shown: Shown | None, transcript: Transcript) -> DocsRead:
+    """A page that went to a file, or into a pipe, was fetched and not read. A plain command does not show which."""
+    if shown:
+        return "read"
+    if transcript.has_tool_calls:
+        return "unread"
+    return "unknown"
+
+
+def _some(items: Sequence[str]) -> str:
+    named = ", ".join(items[:_MOST_NAMED])
+    if len(items) > _MOST_NAMED:
+        return f"{named} and {len(items) - _MOST_NAMED} more"
+    return named

@@ -1,0 +1,209 @@
+"""A site as a `Subject`: obtained from a folder or the real host, and offered at its real address."""
+
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from field_test.agents.agent import StubTask
+from field_test.config.files import ConfigFile
+from field_test.config.site import Site
+from field_test.config.sources import Source
+from field_test.errors import GateError
+from field_test.net.proxy import allows
+from field_test.net.service import Service
+from field_test.records.finding import DocLine
+from field_test.records.run import StoredBuild
+from field_test.sandbox.globs import is_glob
+from field_test.sandbox.tree import Tree, file_digest
+from field_test.sandbox.workspace import Workspace
+from field_test.subjects.passages import Passage
+from field_test.subjects.site import archive, authored, paths
+from field_test.subjects.site.build import SiteBuild, from_folder, from_host
+from field_test.subjects.site.links import Link
+from field_test.subjects.site.observer import SiteObserver
+from field_test.subjects.site.server import Hosting, SiteServer
+from field_test.subjects.subject import UNKNOWN, Artifact, Offer, Subject
+from field_test.subjects.withheld import Withheld
+from field_test.text import decode
+
+_SOURCES = "site-sources.zip"
+_MOST_FOR_A_STUB = 20  # pages
+
+
+@dataclass(frozen=True)
+class SiteSubject(Subject):
+    """The config's `[site]`."""
+
+    file: ConfigFile
+
+    @property
+    def site(self) -> Site:
+        assert self.file.config.site
+        return self.file.config.site
+
+    @property
+    def name(self) -> str:
+        return self.site.url.partition("://")[2]
+
+    @property
+    def lists_docs(self) -> bool:
+        return True
+
+    def judged_by(self) -> Mapping[str, object]:
+        return self.site.model_dump(include=set(Site.evidence_keys))
+
+    def obtain(self, source: Source, scratch: Path, gated: Artifact | None = None) -> "SiteArtifact":
+        if source.kind != "published":
+            return SiteArtifact(self, from_folder(self.file, self.site, source, scratch))
+        if source.ref:
+            raise GateError(f"source '{source.text}': a site has no versions. Write \"published\"")
+        return SiteArtifact(self, from_host(self.site, source, scratch, gated.docs if gated else None))
+
+    def restore(self, run_folder: Path, stored: StoredBuild) -> "SiteArtifact":
+        path = run_folder / stored.archive
+        if file_digest(path) != stored.sha256:
+            raise GateError(f"the stored site {path} is missing or has changed")
+        sources = next((run_folder / name for name in stored.siblings if (run_folder / name).is_file()), None)
+        build = SiteBuild(stored.source, path, stored.contents, stored.docs, not stored.served, stored.origins, sources)
+        return SiteArtifact(self, build)
+
+    def any_version(self) -> "SiteArtifact":
+        return SiteArtifact(self, build=None)
+
+
+@dataclass(frozen=True)
+class SiteArtifact(Artifact):
+    """The site under test. With no build, as when the sandbox is tried, it has no pages."""
+
+    subject: SiteSubject
+    build: SiteBuild | None
+
+    @property
+    def label(self) -> str:
+        return self.subject.name
+
+    @property
+    def fingerprint(self) -> str:
+        if self.build is None:
+            return UNKNOWN
+        return self.build.contents[:16]
+
+    @property
+    def docs(self) -> Mapping[str, bytes]:
+        if self.build is None:
+            return {}
+        return archive.Docs(self.build.archive, list(self.build.listed))
+
+    @property
+    def origins(self) -> Mapping[str, str]:
+        if self.build is None:
+            return {}
+        return self.build.origins
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        if self.build is None:
+            return ()
+        if self.build.is_published or self.subject.file.config.sandbox.allow_hosts is not None:
+            return self.build.warnings
+        host = self.subject.site.address.host
+        round_the_proxy = (
+            f"a program that ignores HTTPS_PROXY, as Node 20's fetch does, gets the real {host} and not the pages "
+            "under test. To prevent that, under bwrap, set allow_hosts = [] in [sandbox]"
+        )
+        return (*self.build.warnings, round_the_proxy)
+
+    def is_listed(self, file: str) -> bool:
+        """Whether a served file is one of the docs. Of a published site, not all of those are stored."""
+        if self.build is None:
+            return False
+        if file in self.build.listed:
+            return True
+        return self.build.is_published and paths.is_matched(file, self.subject.site.docs)
+
+    def trace_back(self, line: DocLine, words: str) -> DocLine:
+        if line.path not in self.origins:
+            return line
+        line = line.replace(origin=self.origins[line.path], origin_line=None)
+        if self.build is None or self.build.authored is None:
+            return line
+        sources = archive.Pages(self.build.authored)
+        if line.path not in sources.files:
+            return line
+        source = sources.page(line.path)
+        return authored.moved_to(line, words, source.label, decode(source.data))
+
+    def line_of(self, link: Link) -> DocLine:
+        return self.trace_back(link.line, link.name)
+
+    def published_source(self, version: str | None) -> str:
+        if version and len(self.subject.file.config.subjects) == 1:
+            raise GateError("--version is for a package. A site has no versions")
+        return "published"
+
+    def store(self, run_folder: Path, place: Path) -> StoredBuild | None:
+        if self.build is None:
+            return None
+        (run_folder / place).mkdir(exist_ok=True)
+        path = place / archive.NAME
+        shutil.copyfile(self.build.archive, run_folder / path)
+        siblings = []
+        if self.build.authored:
+            siblings.append(str(place / _SOURCES))
+            shutil.copyfile(self.build.authored, run_folder / place / _SOURCES)
+        return StoredBuild(
+            subject="site",
+            source=self.build.source,
+            name=self.subject.name,
+            version=self.build.contents[:8],
+            archive=str(path),
+            sha256=file_digest(run_folder / path) or "",
+            contents=self.build.contents,
+            docs=dict(self.build.listed),
+            served=not self.build.is_published,
+            siblings=tuple(siblings),
+            origins=dict(self.build.origins),
+        )
+
+    def passages_in(self, project: Tree) -> frozenset[Passage]:
+        """Only a fetch is evidence of a site, so it does not matter what a fixture holds."""
+        return frozenset()
+
+    def without_docs(self, docs: Iterable[bytes], scratch: Path) -> Artifact:
+        return Withheld(self.subject.any_version(), self.stub_task(None).pages)
+
+    def stub_task(self, solution: Sequence[str] | None) -> StubTask:
+        """A stub reads the pages that are listed by name, or else the first that a glob matches."""
+        site = self.subject.site
+        named = [pattern for pattern in site.docs if not is_glob(pattern)]
+        matched = [paths.usual_path(file) for file in self.docs]
+        pages = (named or matched)[:_MOST_FOR_A_STUB]
+        return StubTask(pages=[site.address.origin + quote(page) for page in pages], solution=solution)
+
+    def offer(self, workspace: Workspace) -> "SiteOffer":
+        address = self.subject.site.address
+        if self.build is None:
+            return SiteOffer(self, SiteServer(Hosting(address, archive=None)))
+        allowed = self.subject.file.config.sandbox.allow_hosts
+        may_reach_host = allowed is None or allows(allowed, address.host, address.port)
+        return SiteOffer(
+            self, SiteServer(Hosting(address, self.build.archive, self.build.is_published, may_reach_host))
+        )
+
+
+@dataclass(frozen=True)
+class SiteOffer(Offer):
+    """The site's server, for one attempt."""
+
+    artifact: SiteArtifact
+    server: SiteServer
+
+    @property
+    def services(self) -> Sequence[Service]:
+        return [self.server]
+
+    def watch(self) -> SiteObserver:
+        artifact = self.artifact
+        return SiteObserver(self.server, artifact.subject.site.address, artifact.is_listed, artifact.line_of)

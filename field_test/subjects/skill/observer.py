@@ -1,0 +1,81 @@
+"""What became of an offered skill, and the built-in checks that judge it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from field_test.agents.transcript import Transcript
+from field_test.records.scorecard import CheckResult, DocFile, DocsRead, Evidence, Fault, Reason
+from field_test.sandbox.globs import matches
+from field_test.subjects.passages import Passage
+from field_test.subjects.skill.archive import is_doc
+from field_test.subjects.skill.copies import Copies
+from field_test.subjects.skill.front_matter import SkillText
+from field_test.subjects.skill.loading import Sought, loading_of, opening_of
+from field_test.subjects.subject import Delivery
+
+LOADED, INTACT = "loaded", "skill-intact"
+_DOCS_READ: dict[bool | None, DocsRead] = {True: "read", False: "unread", None: "unknown"}
+_MOST_LISTED = 100
+
+
+@dataclass(frozen=True)
+class SkillObserver:
+    """The `Observer` of one attempt on a skill. The transcript keeps the record, so there is nothing to watch."""
+
+    name: str
+    text: SkillText
+    main: DocFile
+    copies: Copies
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+    def delivery(self, transcript: Transcript, told: str, fixture_passages: frozenset[Passage]) -> Delivery:
+        common = {line for passage in fixture_passages for line in passage}
+        sought = Sought(self.name, opening_of(self.text, told, common), told, self.text.hides_itself)
+        loading = loading_of(sought, transcript)
+        evidence = Evidence(
+            arrived="offered",
+            detail=loading.detail,
+            docs=(self.main,),
+            loaded=loading.loaded,
+            edited=tuple(self.copies.changed()[:_MOST_LISTED]),
+        )
+        fault = Fault(reason=Reason.AGENT_START, detail=loading.detail)
+        if not loading.was_offered:  # so a crash, a timeout or a mistyped command is not held against the skill
+            evidence = evidence.replace(arrived=None, lacking=fault)
+        return Delivery(evidence, _DOCS_READ[loading.loaded], faults=[fault] if loading.is_the_agents_fault else [])
+
+
+def built_in_checks(evidence: Evidence, is_wanted: bool, may_change: Sequence[str]) -> list[CheckResult]:
+    """Judge whether the skill was loaded just if it `is_wanted`, and whether what it ships was left as it is.
+
+    An edit to its prose does the work no good, so that is only recorded. A script that was mended did not work.
+    """
+    if evidence.arrived == "withheld":
+        return [CheckResult(name=LOADED, passed=False, detail=f"not run: {evidence.detail}", skipped=True, waived=True)]
+    results = [_loaded(evidence, is_wanted)]
+    edited = [path for path in evidence.edited if not is_doc(path) and not any(matches(path, it) for it in may_change)]
+    if edited:
+        detail = (
+            f"the agent changed the skill's {', '.join(edited[:5])}, so its work does not show that yours works. "
+            "If such a file is meant to change, list it in skill.may_change"
+        )
+        results.append(CheckResult(name=INTACT, passed=False, detail=detail))
+    return results
+
+
+def _loaded(evidence: Evidence, is_wanted: bool) -> CheckResult:
+    if evidence.loaded is None:
+        return CheckResult(name=LOADED, passed=False, detail=f"cannot tell: {evidence.detail}", broken=True)
+    passed = evidence.loaded == is_wanted
+    detail = evidence.detail
+    if evidence.loaded and not is_wanted:
+        detail = f"a false trigger: {detail}, in a control"
+    elif not is_wanted:
+        detail = "it stayed unloaded, as a control wants"
+    return CheckResult(name=LOADED, passed=passed, detail=detail, score=float(passed))

@@ -1,0 +1,38 @@
+"""Names and words: simplifying them, and finding the one that was meant."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+
+def slug(name: str) -> str:
+    """Reduce a name to at most 32 lower-case letters, digits and dashes."""
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:32].strip("-")
+
+
+def words_of(text: str) -> set[str]:
+    """Return the words of a text, in lower case."""
+    return set(re.findall(r"[^\W_]+", text.lower()))
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """Return the choice of which this word is probably a misspelling, if there is one."""
+    by_lower_case = {choice.lower(): choice for choice in sorted(choices)}
+    for lower_case, choice in by_lower_case.items():
+        if sorted(lower_case) == sorted(word.lower()):  # difflib misses swapped letters in a short word
+            return choice
+    close = difflib.get_close_matches(word.lower().replace(" ", "_"), by_lower_case, n=1)
+    if close:
+        return by_lower_case[close[0]]
+    return None
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """Return a sentence that offers the nearest valid spelling, or else all of them."""
+    known = sorted(choices)
+    if not known:
+        return "There are none to choose from."
+    meant = nearest(word, known)
+    if meant is not None:
+        return f"Did you mean '{meant}'?"
+    return f"Choose from: {', '.join(known)}."

@@ -1,0 +1,245 @@
+"""Did a change help? One exact test decides, and the rest describes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from field_test.records.comparison import (
+    Comparison,
+    FlippedCheck,
+    McNemar,
+    Metric,
+    Noise,
+    RateTest,
+    Result,
+    ScenarioTest,
+    SideOrigin,
+)
+from field_test.records.run import is_stub
+from field_test.records.scorecard import Outcome, Scorecard
+from field_test.records.stored import StoredRun
+from field_test.verdict import exact, rates, stats
+from field_test.verdict.files import RunFiles
+from field_test.verdict.pairing import Pair, Side, has_same_inputs, pair_up
+
+__all__ = ["Side", "compare", "comparisons_of", "has_same_inputs"]
+
+_EXIT_CODES: dict[Result, int] = {
+    "regression": 1,
+    "improvement": 0,
+    "no-difference": 0,
+    "too-few-rounds": 2,
+    "nothing-to-compare": 2,
+}
+_COUNTED = {"docs": rates.audited, "first-try": rates.first_tries}  # the attempts that make up each rate
+_STOPPED_EARLY = (
+    "`pass_rate` stopped these rounds by their results, which skews the rates, so the p and the interval are not "
+    "exact. To measure a difference, run both sides for a fixed number of rounds."
+)
+
+
+@dataclass(frozen=True)
+class _Conclusion:
+    result: Result
+    cause: str
+    rounds_needed: int | None = None
+
+
+def compare(base: Side, new: Side, metric: Metric = "docs") -> Comparison:
+    """Compare two sides. Cells whose inputs were the same on both decide nothing, and only show the noise."""
+    every_pair, warnings = pair_up(base, new)
+    pairs = [pair for pair in every_pair if not pair.is_identical]
+    identical = [pair for pair in every_pair if pair.is_identical]
+    conclusion = _conclusion(pairs, identical, metric)
+    tests = {"docs": _test(pairs, "docs"), "first-try": _test(pairs, "first-try")}
+    if metric == "docs" and conclusion.result != "regression" and _has_fallen(tests["first-try"]):
+        warnings.append("The first-try rate fell: the new side is void more often, which the docs rate does not show.")
+    if any(is_stub(pair.base_cell.agent) or is_stub(pair.new_cell.agent) for pair in every_pair):
+        warnings.append("Some of these rounds were run by stubs, which are scripts and not models.")
+    stopped_early = any(map(_has_stopped_early, pairs))
+    cause = conclusion.cause
+    if stopped_early:
+        warnings.append(_STOPPED_EARLY)
+        cause += "; early stopping makes this unsafe"
+    warnings += _disagreements(tests[metric])
+    noise = None
+    if identical:
+        noise = Noise(cells=len(identical), test=_test(identical, metric))
+    base_cards = [card for pair in pairs for card in pair.base]
+    new_cards = [card for pair in pairs for card in pair.new]
+    return Comparison(
+        base=_name(base, beside=new),
+        new=_name(new, beside=base),
+        result=conclusion.result,
+        exit_code=_EXIT_CODES[conclusion.result],
+        cause=cause,
+        metric=metric,
+        p=tests[metric].p,
+        cells=len(pairs),
+        docs=tests["docs"],
+        first_try=tests["first-try"],
+        rounds_needed=conclusion.rounds_needed,
+        mcnemar=_mcnemar(pairs, metric),
+        scenarios=_by_scenario(pairs, metric),
+        flipped=_flipped(base_cards, new_cards),
+        base_effort=rates.efficiency(base_cards),
+        new_effort=rates.efficiency(new_cards),
+        noise=noise,
+        warnings=tuple(warnings),
+        stopped_early=stopped_early,
+        base_origin=_origin(base),
+        new_origin=_origin(new),
+    )
+
+
+def comparisons_of(stored: StoredRun, files: RunFiles) -> list[Comparison]:
+    """What a run's own reports show: it against the run that it was run against, or each arm against the baseline."""
+    base_run = files.base_run()
+    if base_run is not None:
+        return [compare(Side(base_run), Side(stored))]
+    cells = [cell for cell in stored.run.cells if cell.docs]  # the summary itself says what the docs add
+    if not stored.cards or not cells:
+        return []
+    arms = list(dict.fromkeys(cell.arm for cell in cells))
+    ungated = {cell.arm for cell in cells if not cell.gate}
+    baseline = arms[0]
+    if len(ungated) == 1:
+        [baseline] = ungated
+    return [compare(Side(stored, baseline), Side(stored, arm)) for arm in arms if arm != baseline]
+
+
+def _name(side: Side, beside: Side) -> str:
+    if side.arm is None:
+        return side.stored.run.id
+    if side.shares_run_with(beside):
+        return side.arm
+    return f"{side.stored.run.id}:{side.arm}"
+
+
+def _origin(side: Side) -> SideOrigin:
+    run = side.stored.run
+    sources = {cell.source for cell in side.cells}
+    builds = [build for first in run.builds if first.source in sources for build in first.each()]
+    names = dict.fromkeys(f"{build.name} {build.version}" for build in builds)
+    return SideOrigin(run=run.id, created=run.created, builds=tuple(names) or (run.package,))
+
+
+def _conclusion(pairs: Sequence[Pair], identical: Sequence[Pair], metric: Metric) -> _Conclusion:
+    tables = _tables(pairs, metric)
+    if not tables:
+        return _Conclusion("nothing-to-compare", _why_nothing(pairs, identical, metric))
+    decision = exact.decide(tables)
+    p = f"(p = {decision.p:.3g})"
+    if decision.is_significant and decision.direction < 0:
+        return _Conclusion("regression", f"the {metric} rate fell {p}")
+    if decision.is_significant and decision.direction > 0:
+        return _Conclusion("improvement", f"the {metric} rate rose {p}")
+    if decision.is_reachable:
+        cause = f"chance alone could explain any difference in the {metric} rate {p}, which does not show it equal"
+        return _Conclusion("no-difference", cause)
+    needed = exact.rounds_needed(cells=sum(bool(_strata(pair, metric)) for pair in pairs))
+    cause = f"no result of so few rounds could be significant; it takes at least {needed} rounds on each side"
+    return _Conclusion("too-few-rounds", cause, needed)
+
+
+def _why_nothing(pairs: Sequence[Pair], identical: Sequence[Pair], metric: Metric) -> str:
+    if pairs and metric == "docs":
+        return "no cell has audited rounds on both sides"
+    if pairs:
+        return "no cell has rounds on both sides"
+    if identical:
+        return "every cell had identical inputs, so any difference is run-to-run noise"
+    return "no cell has a partner on the other side"
+
+
+def _has_stopped_early(pair: Pair) -> bool:
+    """Whether a pair is in the test with a number of rounds that depended on their results."""
+    if not pair.base or not pair.new:
+        return False
+    return pair.base_cell.pass_rate is not None or pair.new_cell.pass_rate is not None
+
+
+def _disagreements(test: RateTest) -> list[str]:
+    """Say why a significant difference has an interval that holds zero. The other way round cannot happen."""
+    if test.low is None or test.high is None:
+        return []
+    if test.p < exact.ALPHA and test.low <= 0 <= test.high:
+        return ["The interval holds 0 though the difference is significant. It is approximate: the exact test decides."]
+    return []
+
+
+def _has_fallen(test: RateTest) -> bool:
+    return test.p < exact.ALPHA and test.difference is not None and test.difference < 0
+
+
+def _strata(pair: Pair, metric: Metric) -> list[stats.Table]:
+    """Count a pair's planned rounds, and apart from them those that `extend_to` added.
+
+    Whether rounds are added depends only on the pooled results of the planned ones, and the test conditions on
+    exactly those totals. So the second look costs it nothing in exactness.
+    """
+    counted = _COUNTED[metric]
+    tables = []
+    for is_added in (False, True):
+        base = rates.rate([card for card in counted(pair.base) if pair.base_cell.is_added(card.round) == is_added])
+        new = rates.rate([card for card in counted(pair.new) if pair.new_cell.is_added(card.round) == is_added])
+        if base.total and new.total:
+            tables.append((base.passed, base.total, new.passed, new.total))
+    return tables
+
+
+def _tables(pairs: Sequence[Pair], metric: Metric) -> list[stats.Table]:
+    return [table for pair in pairs for table in _strata(pair, metric)]
+
+
+def _test(pairs: Sequence[Pair], metric: Metric) -> RateTest:
+    counted = _COUNTED[metric]
+    tables = _tables(pairs, metric)
+    p = stats.stratified_exact(tables)
+    difference = low = high = None
+    if tables:
+        difference, low, high = exact.difference(tables, p)
+    return RateTest(
+        metric=metric,
+        base=rates.rate([card for pair in pairs for card in counted(pair.base)]),
+        new=rates.rate([card for pair in pairs for card in counted(pair.new)]),
+        difference=difference,
+        low=low,
+        high=high,
+        p=p,
+    )
+
+
+def _mcnemar(pairs: Sequence[Pair], metric: Metric) -> McNemar:
+    counted = _COUNTED[metric]
+    passes = []
+    for pair in pairs:
+        base = {card.round: card.outcome is Outcome.PASS for card in counted(pair.base)}
+        new = {card.round: card.outcome is Outcome.PASS for card in counted(pair.new)}
+        passes += [(base[round], new[round]) for round in base.keys() & new.keys()]
+    base_alone = passes.count((True, False))
+    new_alone = passes.count((False, True))
+    return McNemar(pairs=len(passes), b=base_alone, c=new_alone, p=stats.mcnemar(base_alone, new_alone))
+
+
+def _by_scenario(pairs: Sequence[Pair], metric: Metric) -> tuple[ScenarioTest, ...]:
+    groups: dict[str, list[Pair]] = defaultdict(list)
+    for pair in pairs:
+        groups[pair.new_cell.scenario].append(pair)
+    tests = [_test(group, metric) for group in groups.values()]
+    adjusted = stats.holm([test.p for test in tests])
+    return tuple(
+        ScenarioTest(scenario=scenario, test=test, p_holm=p)
+        for scenario, test, p in zip(groups, tests, adjusted, strict=True)
+    )
+
+
+def _flipped(base: Sequence[Scorecard], new: Sequence[Scorecard]) -> tuple[FlippedCheck, ...]:
+    """The checks that pass at another rate on the new side, the worst fall first."""
+    before, after = rates.check_rates(base), rates.check_rates(new)
+    flipped = []
+    for name, rate in before.items():
+        if name in after and after[name].rate != rate.rate:
+            flipped.append(FlippedCheck(name=name, base=rate, new=after[name]))
+    flipped.sort(key=lambda check: (check.new.rate or 0) - (check.base.rate or 0))
+    return tuple(flipped)

@@ -1,0 +1,28 @@
+"""What the findings, the corrections and the comparisons need from a run's folder."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from field_test.records.finding import DocLine
+from field_test.records.scorecard import Scorecard
+from field_test.records.stored import StoredRun
+from field_test.records.trajectory import Trajectory
+
+
+class RunFiles(Protocol):
+    """Asked for one piece at a time, since a run's trajectories together may not fit in memory."""
+
+    def trajectory(self, card: Scorecard) -> Trajectory | None:
+        """What the agent said and did. An attempt that was cut short may have none."""
+
+    def docs(self, source: str) -> Mapping[str, str]:
+        """The text of each doc of a build, by its path. Empty if the run has travelled without its build."""
+
+    def origins(self, source: str) -> Mapping[str, str]:
+        """The source file of each of those docs that has a known one."""
+
+    def trace_back(self, source: str, line: DocLine) -> DocLine:
+        """A line of a doc, pointed at the file that the doc was rendered from, if it was."""
+
+    def base_run(self) -> StoredRun | None:
+        """The run that this one was run against, unless it has been moved or cleaned away since."""

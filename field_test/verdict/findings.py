@@ -1,0 +1,185 @@
+"""From unsuccessful attempts to what to change: the prompt, where the docs are, or a line of them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from field_test.docs.origins import added_lines
+from field_test.records.finding import Diagnosis, DocLine, Finding, Place
+from field_test.records.run import PlannedCell
+from field_test.records.scorecard import Outcome, Reason, Scorecard
+from field_test.records.stored import StoredRun
+from field_test.text import clip
+from field_test.trace.actions import Action, actions_of, purpose
+from field_test.trace.shell import Invocation, invocations
+from field_test.verdict import rates, skills
+from field_test.verdict.doc_lines import doc_line, within_reach
+from field_test.verdict.files import RunFiles
+from field_test.verdict.hesitations import hesitations
+
+_RANK = ("command", "link", "void", "unread", "failure", "mode")
+_TITLES = {
+    Reason.NOT_INSTALLED: "The agent did not install the package",
+    Reason.DECLARED_ONLY: "The agent declared the package and never installed it",
+    Reason.EMPTY_DOC: "The package was installed without its docs",
+    Reason.WRONG_BUILD: "The agent ended up with another build",
+    Reason.NOT_FETCHED: "The agent did not fetch the docs from the site",
+    Reason.REMOVED: "The agent had the docs and did not keep the package",
+    Reason.TIMEOUT: "The agent ran out of time or turns",
+    Reason.OVER_BUDGET: "The agent reached the limit on an attempt's cost",
+    Reason.AGENT_EXIT: "The agent's command failed",
+}
+# These say more than that a command failed, so they are told even where that command is.
+_TELLING_MODES = ("retry_loop", "wrong_tool", "sequence_violation")
+
+
+def diagnose(stored: StoredRun, files: RunFiles) -> Diagnosis:
+    """Collect the findings of a run's attempts, merge those that are alike, and put the most useful first."""
+    cells = {cell.id: cell for cell in rates.headline_cells(stored.run.cells) if cell.docs}
+    cards = [card for card in stored.cards if card.cell in cells and (card.critical_failures or not card.infra)]
+    alike: dict[str, list[tuple[Finding, Scorecard]]] = defaultdict(list)
+    for card in cards:
+        once_each = {finding.signature: finding for finding in _findings(cells[card.cell], card, files)}
+        for signature, finding in once_each.items():
+            alike[signature].append((finding, card))
+    findings = sorted((_merged(group, cells) for group in alike.values()), key=_rank)
+    return Diagnosis(attempts=len(cards), places=_places(cards, cells), findings=tuple(findings))
+
+
+def place(cell: PlannedCell, card: Scorecard) -> Place | None:
+    """Say how far an unsuccessful attempt got with the docs."""
+    if card.outcome is Outcome.PASS or card.infra or not cell.expect_install:
+        return None
+    if card.evidence.arrived is None and card.evidence.elsewhere:  # the config's matter, and not the prompt's
+        return None
+    if card.evidence.arrived is None:
+        return "never-arrived"
+    if card.docs_read == "unknown":
+        return "arrived"
+    return card.docs_read
+
+
+def _places(cards: Sequence[Scorecard], cells: Mapping[str, PlannedCell]) -> dict[Place, int]:
+    places = [place(cells[card.cell], card) for card in cards]
+    return dict(Counter(found for found in places if found is not None).most_common())
+
+
+def _rank(finding: Finding) -> tuple[bool, bool, int, int]:
+    """A line of the docs comes first, then whatever cost an attempt its pass, the commonest first."""
+    return finding.doc_line is None, not finding.places, -finding.count, _RANK.index(finding.kind)
+
+
+def _merged(group: Sequence[tuple[Finding, Scorecard]], cells: Mapping[str, PlannedCell]) -> Finding:
+    first, _ = group[0]
+    cards = [card for _, card in group]
+    quotes = Counter(quote for finding, _ in group for quote in finding.quotes)
+    return first.replace(
+        count=len(cards),
+        attempts=tuple(card.folder for card in cards),
+        places=_places(cards, cells),
+        quotes=tuple(quote for quote, _ in quotes.most_common(3)),
+    )
+
+
+def _findings(cell: PlannedCell, card: Scorecard, files: RunFiles) -> Iterator[Finding]:
+    """The findings of one attempt. A pass can hold one too: a wrong line of the docs that the agent got past."""
+    for link in card.evidence.dead_links:
+        title = f"A link in the docs leads to a 404: {clip(link.path, 160)}"
+        yield Finding(signature=f"link: {link.path}", kind="link", title=title, doc_line=link.linked_from)
+    detections = card.trace.detections if card.trace else ()
+    if card.outcome is Outcome.PASS and not detections and not card.doc_commands:
+        return
+    trajectory = files.trajectory(card)
+    actions: Sequence[Action] = ()
+    quotes: Sequence[str] = ()
+    if trajectory is not None:
+        actions = actions_of(trajectory, card.variables.get("project_dir", "/"))
+        quotes = hesitations(trajectory)
+    docs: Mapping[str, str] = {}
+    origins: Mapping[str, str] = {}
+    if card.trace and card.evidence.arrived:
+        docs = within_reach(files.docs(cell.source), card.evidence)
+        origins = files.origins(cell.source)
+
+    explained = set()
+    with_a_line = set()
+    for step, finding in _failed_commands(actions, docs, origins):
+        if finding.doc_line:
+            with_a_line.add(step)
+            finding = finding.replace(doc_line=files.trace_back(cell.source, finding.doc_line))
+        if finding.doc_line or card.outcome is not Outcome.PASS:
+            explained.add(step)
+            yield finding
+    for command in card.doc_commands or ():
+        if command.doubt is None and command.step not in with_a_line:  # a pipe hid its exit code, say
+            explained.add(command.step)
+            yield _command_finding(invocations(command.command)[0], command.error, command.doc_line)
+    for detection in detections:
+        mode = detection.mode
+        if detection.steps[0] not in explained or mode in _TELLING_MODES:
+            yield Finding(signature=f"{mode}: {detection.subject}", kind="mode", title=f"{mode}: {detection.detail}")
+    if skills.fails_loaded(cell, card):
+        yield skills.finding(cell, files).replace(quotes=tuple(quotes))
+        if card.reason is Reason.CHECKS and sum(check.failed for check in card.checks) == 1:
+            return
+    elif place(cell, card) == "unread":
+        yield Finding(signature="unread", kind="unread", title="The docs arrived and were never opened")
+    for check in card.critical_failures:
+        title = f"A critical check failed: {check.name}"
+        yield Finding(signature=f"critical: {check.name}", kind="failure", title=title, detail=check.detail)
+    if card.reason is not None and not card.infra:
+        yield _reason_finding(card, card.reason).replace(quotes=tuple(quotes))
+
+
+def _failed_commands(
+    actions: Sequence[Action], docs: Mapping[str, str], origins: Mapping[str, str]
+) -> Iterator[tuple[int, Finding]]:
+    """Each command that failed, with the number of its step."""
+    worked = {(purpose(command), command.flags) for action in actions for command in action.worked}
+    for action in actions:
+        if not action.failed:
+            continue
+        command = action.culprit
+        if command is None:
+            continue
+        line = None
+        # A documented command that works later in the same attempt was only run too early.
+        if (purpose(command), command.flags) not in worked:
+            line = doc_line(command, docs)
+        if line and line.path in origins:
+            origin_line = line.line - added_lines(line.path, docs[line.path])
+            line = line.replace(origin=origins[line.path], origin_line=origin_line)
+        yield action.step, _command_finding(command, action.error, line)
+
+
+def _command_finding(command: Invocation, error: str, line: DocLine | None) -> Finding:
+    signature = ["command:", command.program, command.subcommand, *sorted(command.flags)]
+    subject = "A command"
+    if line is not None:
+        signature.append(f"@{line.path}")
+        subject = "A command from the docs"
+    return Finding(
+        signature=" ".join(word for word in signature if word),
+        kind="command",
+        title=f"{subject} failed: {clip(str(command), 160)}",
+        detail=clip("\n".join(error.splitlines()[:4]), 600),
+        doc_line=line,
+    )
+
+
+def _reason_finding(card: Scorecard, reason: Reason) -> Finding:
+    """The finding that says why an attempt did not pass."""
+    if reason is Reason.CHECKS:
+        names = ", ".join(check.name for check in card.checks if check.failed)
+        return Finding(signature=f"checks: {names}", kind="failure", title=f"Checks failed: {names}")
+    installer_error = card.evidence.installer_error
+    if installer_error:
+        return Finding(signature="install-failed", kind="void", title="The install failed", detail=installer_error)
+    signature = f"{card.outcome}: {reason}"
+    if card.evidence.elsewhere and reason is Reason.NOT_INSTALLED:
+        return Finding(signature=f"{signature}, elsewhere", kind="void", title=f"The package is {card.evidence.detail}")
+    if reason is Reason.REMOVED and card.evidence.arrived == "read":
+        title = "The agent read the docs and did not install the package"
+        return Finding(signature=f"{signature}, never installed", kind="failure", title=title)
+    if card.audited:
+        return Finding(signature=signature, kind="failure", title=_TITLES[reason])
+    return Finding(signature=signature, kind="void", title=_TITLES[reason])

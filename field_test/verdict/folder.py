@@ -1,0 +1,82 @@
+"""Reads from a run's folder what the verdict asks for."""
+
+from collections.abc import Iterator, Mapping
+
+from field_test.errors import GateError
+from field_test.records.finding import DocLine
+from field_test.records.scorecard import Scorecard
+from field_test.records.stored import StoredRun
+from field_test.records.trajectory import Trajectory
+from field_test.store import runs
+from field_test.subjects import config_of_subjects, subject_of
+from field_test.subjects.subject import Artifact
+from field_test.text import decode
+
+
+class _Texts(Mapping[str, str]):
+    """A build's docs as text. Each is read when it is first wanted, since a site may have thousands."""
+
+    def __init__(self, docs: Mapping[str, bytes]) -> None:
+        self._docs = docs
+        self._read: dict[str, str] = {}
+
+    def __getitem__(self, path: str) -> str:
+        if path not in self._read:
+            self._read[path] = decode(self._docs[path])
+        return self._read[path]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._docs)
+
+    def __len__(self) -> int:
+        return len(self._docs)
+
+
+class RunFolder:
+    """The `RunFiles` of a run on disk."""
+
+    def __init__(self, stored: StoredRun) -> None:
+        self._stored = stored
+        self._artifacts: dict[str, Artifact | None] = {}
+        self._docs: dict[str, Mapping[str, str]] = {}
+
+    def trajectory(self, card: Scorecard) -> Trajectory | None:
+        return runs.read_trajectory(self._stored.folder / card.folder)
+
+    def docs(self, source: str) -> Mapping[str, str]:
+        if source not in self._docs:
+            artifact = self._artifact(source)
+            self._docs[source] = _Texts(artifact.docs if artifact else {})
+        return self._docs[source]
+
+    def origins(self, source: str) -> Mapping[str, str]:
+        artifact = self._artifact(source)
+        return artifact.origins if artifact else {}
+
+    def trace_back(self, source: str, line: DocLine) -> DocLine:
+        artifact = self._artifact(source)
+        return artifact.trace_back(line, line.text) if artifact else line
+
+    def base_run(self) -> StoredRun | None:
+        against = self._stored.run.against
+        if not against:
+            return None
+        try:
+            return runs.load(self._stored.folder / against)
+        except GateError:
+            return None
+
+    def _artifact(self, source: str) -> Artifact | None:
+        if source not in self._artifacts:
+            self._artifacts[source] = self._restored(source)
+        return self._artifacts[source]
+
+    def _restored(self, source: str) -> Artifact | None:
+        folder, run = self._stored.folder, self._stored.run
+        builds = {build.source: build for build in run.builds}
+        if source not in builds:
+            return None
+        try:
+            return subject_of(config_of_subjects(folder, run)).restore(folder, builds[source])
+        except (GateError, OSError):
+            return None

@@ -1,0 +1,77 @@
+"""What a check comes to. docs/check.md describes it."""
+
+from typing import Literal
+
+from field_test.records import FORMAT, Record
+
+Level = Literal[
+    "fault",  # of the docs or the build: exit 1
+    "doubt",  # the check cannot tell: exit 2
+    "warning",
+]
+Status = Literal["passed", "served", "failed", "not-reached", "manual", "skipped"]
+
+
+class Problem(Record):
+    """Something wrong, or unknown, at a line of the source tree."""
+
+    level: Level
+    reason: str  # one word, for scripts
+    file: str = ""  # empty for a warning about no line
+    line: int = 0
+    command: str = ""
+    message: str
+    output: str = ""  # the end of what the command printed
+    advice: str = ""
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.file else ""
+
+
+class StepRecord(Record):
+    """One step of the docs, and what became of it."""
+
+    file: str
+    line: int
+    text: str
+    status: Status
+    why: str = ""  # it was not run, or was run though the docs do not have it
+    exit_code: int | None = None
+    seconds: float = 0.0
+
+
+class CheckRecord(Record):
+    """What one of the config's checks found."""
+
+    name: str
+    status: Literal["passed", "failed", "broken", "skipped"]
+    detail: str
+
+
+class ProjectRecord(Record):
+    """One fresh project in which the steps were followed."""
+
+    scenario: str
+    fixture: str
+    steps: tuple[StepRecord, ...]
+    checks: tuple[CheckRecord, ...]
+
+
+class CheckReport(Record):
+    """A whole check, as in check.json."""
+
+    format: int = FORMAT
+    exit_code: int
+    verdict: Literal["pass", "fail", "inconclusive"]
+    subject: str
+    docs: tuple[str, ...]
+    is_inferred: bool  # there was no config
+    isolation: str
+    is_network_closed: bool
+    problems: tuple[Problem, ...]  # faults first, then doubts, then warnings
+    projects: tuple[ProjectRecord, ...]
+    seconds: float
+
+    def at(self, level: Level) -> list[Problem]:
+        return [problem for problem in self.problems if problem.level == level]

@@ -1,0 +1,258 @@
+"""A check, from the config to its report."""
+
+import os
+import re
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from field_test.attempt.job import Job, PreparedFixture
+from field_test.config.sources import Source, leaves_a_version_open
+from field_test.docs.origins import Origin, Place
+from field_test.errors import BuildFault, GateError
+from field_test.plan.cells import Cell
+from field_test.records.events import Progress
+from field_test.records.finding import DocLine
+from field_test.runner.session import Session, SessionSpec
+from field_test.runner.workers import Pending
+from field_test.sandbox.fixtures import Fixture
+from field_test.sandbox.workspace import new_workspace, scratch_folder
+from field_test.steps.managers import uses_in
+from field_test.steps.sections import followed as sections_followed
+from field_test.store import atomic, runs
+from field_test.store.redaction import Redactor
+from field_test.subjects.subject import Artifact
+from field_test.text import decode
+from field_test.workflows.check import reports
+from field_test.workflows.check.blame import Circumstances
+from field_test.workflows.check.following import Followed, follow
+from field_test.workflows.check.judging import Judge
+from field_test.workflows.check.records import CheckReport, Problem, ProjectRecord
+from field_test.workflows.check.settings import Request, Settings, settings_for
+from field_test.workflows.lint.examine import Examined, examine, package_in
+from field_test.workflows.lint.run import plain_project
+from field_test.workflows.origins import origins_of
+
+_ORDER = ("fault", "doubt", "warning")
+_VERDICTS: dict[int, Literal["pass", "fail", "inconclusive"]] = {0: "pass", 1: "fail", 2: "inconclusive"}
+
+
+@dataclass
+class _Found:
+    """What a check has found so far."""
+
+    labels: list[str] = field(default_factory=list)
+    docs: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    projects: list[ProjectRecord] = field(default_factory=list)
+
+    def warn(self, messages: Sequence[str]) -> None:
+        self.problems += [Problem(level="warning", reason="note", message=message) for message in messages]
+
+
+def exit_code(problems: Sequence[Problem]) -> int:
+    """1 for a fault, else 2 for a doubt. As in the gate, 1 outranks 2."""
+    levels = {problem.level for problem in problems}
+    if "fault" in levels:
+        return 1
+    return 2 if "doubt" in levels else 0
+
+
+def run_check(request: Request, progress: Progress) -> tuple[CheckReport, Path | None]:
+    """Check the docs. Return the report, redacted, and the folder that it is stored in, if any."""
+    begun = time.monotonic()
+    with scratch_folder() as scratch:
+        settings = settings_for(request, scratch, progress)
+        sources = list(dict.fromkeys(cell.task.source for cell in settings.cells))
+        if any(leaves_a_version_open(source.text) for source in sources):
+            raise GateError('check reads a build, and source "any" names none. Pass --source: a folder, or published')
+        spec = SessionSpec(
+            file=settings.file,
+            results=settings.results or scratch,
+            sandbox=settings.flags.sandbox,
+            sources=[*sources, settings.written_in],
+            envs=[cell.task.env for cell in settings.cells],
+            fixtures=[cell.fixture for cell in settings.cells],
+        )
+        with Session.open(spec, progress) as session:
+            session.start_early()
+            found = _Found()
+            found.warn([*settings.warnings, *session.warnings])
+            for source in sources:
+                _check_source(session, settings, source, found)
+            redactor = session.context.redactor
+            report = _report(session, settings, found, time.monotonic() - begun)
+    report = CheckReport.model_validate(redactor.record(report.model_dump()))
+    return report, _store(report, settings.results, redactor)
+
+
+def _check_source(session: Session, settings: Settings, source: Source, found: _Found) -> None:
+    """Get one build, follow its docs in each project, and lint it."""
+    cells = [cell for cell in settings.cells if cell.task.source == source]
+    try:
+        artifact = session.obtain(source)
+    except BuildFault as fault:
+        found.problems.append(_faulty_build(fault, settings, source))
+        return
+    docs = {path: decode(data) for path, data in artifact.docs.items()}
+    for cell in cells:
+        sections_followed(docs, cell.task.follow)  # refuses a `follow` that names nothing, before any install
+    found.labels.append(artifact.label)
+    found.warn(artifact.warnings)
+    session.check_tools()
+
+    fixtures = {fixture: session.prepare(fixture, artifact) for fixture in {cell.fixture for cell in cells}}
+    linting = _start_lint(session, artifact, fixtures)
+    followings = [_follow(session, artifact, cell, fixtures[cell.fixture]) for cell in cells]
+    examined = _finish_lint(linting, found)
+
+    judge = _judge(settings, source, artifact, docs, examined)
+    found.docs += [judge.origins[path].file for path in docs]
+    for cell, followed in zip(cells, followings, strict=True):
+        problems = judge.problems(cell, followed)
+        if problems and linting and not examined:
+            problems[0] = _after_a_trial(session, artifact, cell, problems[0])
+        found.problems += [
+            _in_its_source(problem, artifact, judge.origins, settings.file.folder) for problem in problems
+        ]
+        found.projects.append(judge.record(cell, followed, problems))
+    if examined:
+        told = {problem.place for problem in found.problems if problem.level == "fault"}
+        found.problems += [problem for problem in judge.lint_problems(examined) if problem.place not in told]
+
+
+def _start_lint(
+    session: Session, artifact: Artifact, fixtures: Mapping[Fixture, PreparedFixture]
+) -> Pending[Examined] | None:
+    """Lint a package beside the steps. Its install does for a trial, so long as it works."""
+    if package_in(artifact) is None:
+        return None
+    default = session.context.subject.default_fixture
+    plain = [prepared for fixture, prepared in fixtures.items() if fixture.name == default and not fixture.setup]
+    project = plain[0].template if plain else plain_project(session, artifact)
+    return session.workers.start(examine, session.context, project, artifact, weigh=True)
+
+
+def _finish_lint(linting: Pending[Examined] | None, found: _Found) -> Examined | None:
+    if linting is None:
+        return None
+    try:
+        return linting.result()
+    except GateError as error:
+        why = str(error).splitlines()[0].rstrip(":")
+        found.warn([f"lint could not look: {why}"])
+        return None
+
+
+def _follow(session: Session, artifact: Artifact, cell: Cell, fixture: PreparedFixture) -> Followed:
+    session.progress.step(f"following the docs of {artifact.label} in '{cell.fixture.name}'")
+    job = Job(
+        context=session.context,
+        cell=cell,
+        round=1,
+        attempt=1,
+        folder=session.scratch,
+        workspace=new_workspace(session.scratch),
+        fixture=fixture,
+        artifact=artifact,
+    )
+    return session.call(follow, job)
+
+
+def _judge(
+    settings: Settings, source: Source, artifact: Artifact, docs: Mapping[str, str], examined: Examined | None
+) -> Judge:
+    """Gather what the judging of one build goes by. Lint may have read more docs than are followed."""
+    file = settings.file
+    known = Circumstances(is_inferred=settings.is_inferred)
+    if file.config.package:
+        known = replace(known, package=file.config.package.name)
+    all_docs = dict(docs)
+    if examined:
+        known = replace(known, programs=[program.name for program in examined.shipped.programs])
+        all_docs |= examined.docs
+    if settings.is_inferred:  # whose source is the archive that was built for the inference
+        source = settings.written_in
+    origins = origins_of(all_docs, artifact.origins, file, source)
+    return Judge(file.config, docs, _from_here(origins, file.folder), known)
+
+
+def _after_a_trial(session: Session, artifact: Artifact, cell: Cell, problem: Problem) -> Problem:
+    """The lint could not install the build either, so ask the gate's trial whether that is the build's fault."""
+    if problem.reason != "no-step" and not uses_in(problem.command):
+        return problem
+    try:
+        session.try_out(artifact, cell.task.env)
+    except BuildFault as fault:
+        message, _, output = fault.detail.partition("\n")
+        return problem.replace(
+            level="fault", reason=fault.reason, message=message.rstrip(":"), output=output, advice=""
+        )
+    except GateError as error:
+        if problem.level == "fault":
+            return problem.replace(level="doubt", reason="machine", message=str(error).partition("\n")[0])
+    return problem
+
+
+def _faulty_build(fault: BuildFault, settings: Settings, source: Source) -> Problem:
+    """Point at the file of the source tree that the fault names first, or else at the config."""
+    placed = re.fullmatch(r"([^:\n]+):(\d+): (.*)", fault.detail, re.DOTALL)
+    if placed and os.path.isfile(settings.file.folder / placed[1]):
+        path = os.path.relpath(settings.file.folder / placed[1])
+        return Problem(level="fault", reason=fault.reason, file=path, line=int(placed[2]), message=placed[3])
+    named = [word.strip(".,;:'") for word in re.findall(r"\S+", fault.detail)]
+    candidates = [folder / name for name in named for folder in (*source.paths, settings.file.folder)]
+    file = next((path for path in candidates if os.path.isfile(path)), settings.file.path)
+    return Problem(level="fault", reason=fault.reason, file=os.path.relpath(file), line=1, message=fault.detail)
+
+
+def _in_its_source(problem: Problem, artifact: Artifact, origins: Mapping[str, Origin], config_folder: Path) -> Problem:
+    """Move a problem in a rendered page to the line of the file that the page was rendered from."""
+    path = next((path for path in artifact.origins if origins[path].file == problem.file), None)
+    if path is None:
+        return problem
+    line = artifact.trace_back(DocLine(path=path, line=problem.line, text=""), problem.command.partition("\n")[0])
+    if line.origin_line is None:
+        return problem
+    return problem.replace(file=os.path.relpath(config_folder / line.file), line=line.origin_line)
+
+
+def _from_here(origins: dict[str, Origin], config_folder: Path) -> dict[str, Origin]:
+    """Name each file from the working folder, as an editor or a terminal will look for it."""
+    moved = {}
+    for path, origin in origins.items():
+        names = {
+            file: os.path.relpath(config_folder / file) for file in {place.file for place in origin.places.values()}
+        }
+        places = {line: Place(names[place.file], place.line) for line, place in origin.places.items()}
+        moved[path] = replace(origin, places=places)
+    return moved
+
+
+def _report(session: Session, settings: Settings, found: _Found, seconds: float) -> CheckReport:
+    problems = sorted(dict.fromkeys(found.problems), key=lambda problem: _ORDER.index(problem.level))
+    isolation = session.context.isolation
+    return CheckReport(
+        exit_code=exit_code(problems),
+        verdict=_VERDICTS[exit_code(problems)],
+        subject=", ".join(found.labels) or session.context.subject.name,
+        docs=tuple(dict.fromkeys(found.docs)),
+        is_inferred=settings.is_inferred,
+        isolation=isolation.name,
+        is_network_closed=isolation.allow_hosts is not None,
+        problems=tuple(problems),
+        projects=tuple(found.projects),
+        seconds=round(seconds, 3),
+    )
+
+
+def _store(report: CheckReport, results: Path | None, redactor: Redactor) -> Path | None:
+    if results is None:
+        return None
+    runs.prepare_results(results)
+    folder = runs.create_run_folder(results / "check")
+    runs.save(folder / "check.json", report, redactor)
+    atomic.write(folder / "junit.xml", reports.junit(report))
+    return folder

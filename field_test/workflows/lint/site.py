@@ -1,0 +1,67 @@
+"""Lint's part for a site. Its own rule is broken-link: a listed page links to a path that the site does not have."""
+
+from dataclasses import dataclass, replace
+
+from field_test.records.finding import DocLine
+from field_test.subjects.several import SeveralArtifacts
+from field_test.subjects.site import folder, paths
+from field_test.subjects.site.archive import Pages
+from field_test.subjects.site.links import links_on
+from field_test.subjects.site.subject import SiteArtifact
+from field_test.subjects.subject import Artifact
+from field_test.workflows.lint.examine import Examined
+from field_test.workflows.lint.records import LintFinding
+
+
+@dataclass(frozen=True)
+class CheckedLinks:
+    findings: tuple[LintFinding, ...] = ()
+    why_not: str | None = None  # they could not be checked
+
+
+def site_in(artifact: Artifact) -> SiteArtifact | None:
+    """Return the site, if one is under test."""
+    parts = artifact.parts.values() if isinstance(artifact, SeveralArtifacts) else [artifact]
+    return next((part for part in parts if isinstance(part, SiteArtifact) and part.build), None)
+
+
+def with_site(examined: Examined, site: SiteArtifact) -> Examined:
+    """Add the site's broken links to a package's lint, and move each finding in a page to that page's source."""
+    links = check_links(site)
+    findings = [_in_its_source(finding, site) for finding in examined.findings]
+    warnings = [f"not checked: {links.why_not}"] if links.why_not else []
+    return replace(examined, findings=(*findings, *links.findings), warnings=(*examined.warnings, *warnings))
+
+
+def _in_its_source(finding: LintFinding, site: SiteArtifact) -> LintFinding:
+    if finding.file not in site.origins:
+        return finding
+    unknown_word = finding.subject.rpartition(" ")[2]
+    line = site.trace_back(DocLine(path=finding.file, line=finding.line, text=""), unknown_word)
+    return finding.replace(file=line.file, line=line.file_line)
+
+
+def check_links(site: SiteArtifact) -> CheckedLinks:
+    """Find each missing path, at the first line that links to it."""
+    assert site.build
+    if site.build.is_published:
+        return CheckedLinks(why_not="the links of a published site: only a folder has all of its pages")
+    table, api = site.subject.site, site.subject.file.config.api
+    if api and api.address and api.address.host == table.address.host:
+        return CheckedLinks(why_not="the site's links, as the API has the same host")
+    pages = Pages(site.build.archive)
+    rules = folder.rules_of_the_host(table, pages.files)
+    if rules:
+        return CheckedLinks(why_not=f"the site's links, which its {rules[0]} may redirect")
+    findings: dict[str, LintFinding] = {}
+    for file in site.docs:
+        for link in links_on(pages.page(file), table.address):
+            if link.path in findings or not table.address.holds(link.path):
+                continue
+            if paths.file_at_or_near(link.path, pages.files) is None:
+                line = site.line_of(link)
+                message = f"{file} links here, and the site has no such page"
+                findings[link.path] = LintFinding(
+                    rule="broken-link", subject=link.path, file=line.file, line=line.file_line, message=message
+                )
+    return CheckedLinks(tuple(findings.values()))

@@ -1,0 +1,70 @@
+"""The rule undocumented-command: what the build offers, and the docs omit."""
+
+import re
+from collections.abc import Iterator, Set
+
+from field_test.workflows.lint.help_commands import Entry
+from field_test.workflows.lint.help_tree import Node
+from field_test.workflows.lint.lines import line_at
+from field_test.workflows.lint.programs import Program
+from field_test.workflows.lint.records import LintFinding
+from field_test.workflows.lint.shipped import Shipped, language
+from field_test.workflows.lint.snippets import Docs
+
+_HARMLESS = frozenset({"help", "version"})
+_SHORTEST_SUMMARY = 12  # a shorter one could stand anywhere in the code
+
+
+def undocumented_program(program: Program) -> LintFinding:
+    message = "the package installs this program, and the docs never name it"
+    return LintFinding(
+        rule="undocumented-command", subject=program.name, file=program.file, line=program.line, message=message
+    )
+
+
+def undocumented_commands(node: Node, shipped: Shipped, docs: Docs, used: Set[str]) -> Iterator[LintFinding]:
+    """The commands below `node` that the docs neither run nor describe. One finding covers all that are below it."""
+    for entry in node.commands:
+        if entry.name in _HARMLESS:
+            continue
+        child = node.children[entry.name]
+        if child.title in used or _is_described(node, entry, docs):
+            yield from undocumented_commands(child, shipped, docs, used)
+            continue
+        file, line = _definition(entry, shipped) or (node.file, entry.line)
+        summary = f' ("{entry.summary}")' if entry.summary else ""
+        message = f"`{node.title} --help` lists {entry.name}{summary}, and the docs omit it"
+        yield LintFinding(rule="undocumented-command", subject=child.title, file=file, line=line, message=message)
+
+
+def _is_described(parent: Node, entry: Entry, docs: Docs) -> bool:
+    """Whether the docs speak of it as a command. The bare word does not count: any doc may say "sync" or "check"."""
+    names = "|".join(map(re.escape, (entry.name, *entry.aliases)))
+    above = re.escape(parent.words[-1] if parent.words else parent.program.name)
+    if re.search(rf"(?<![\w-]){above}\s+({names})(?![\w-])", docs.text):
+        return True
+    if re.search(rf"(?<![\w-])({names})\W? (sub)?command\b", docs.text):
+        return True
+    synopsis = re.compile(rf"\s*({names})($|\s\s|\s[-<\[A-Z]|[|,])")
+    if any(re.fullmatch(names, label, re.IGNORECASE) or synopsis.match(label) for label in docs.labels):
+        return True
+    return any(synopsis.match(snippet.text) for snippet in docs.snippets)
+
+
+def _definition(entry: Entry, shipped: Shipped) -> tuple[str, int] | None:
+    """The file and line that most likely define a command. A name that is built at run time has none."""
+    name = re.escape(entry.name)
+    likeliest_first = [
+        rf"""\b(?i:command|add_parser)\(\s*(name=)?["'`]{name}["'` |]|command: *["'`]{name}["'` ]""",
+        rf"""(===?|case) *["']{name}["']""",
+    ]
+    if len(entry.summary) >= _SHORTEST_SUMMARY:
+        likeliest_first.append(re.escape(entry.summary[:40].rstrip(".")))
+    likeliest_first.append(rf"def {re.escape(entry.name.replace('-', '_'))}\(")
+    sources = {path: text for path, text in shipped.code.items() if language(path, text) in ("js", "python", "shell")}
+    for pattern in likeliest_first:
+        for path, text in sources.items():
+            match = re.search(pattern, text)
+            if match:
+                return path, line_at(text, match.end())
+    return None

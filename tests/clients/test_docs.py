@@ -1,0 +1,57 @@
+"""The commands that the docs show, on the npm example. A stub stands in for each real agent.
+
+A command must exit 0, unless a comment after it says `exit 1` or `exit 2`.
+"""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.manual import PAGES, blocks, configure
+from tests.support.tools import need
+
+NEEDS_A_MODEL = re.compile(r"field-test lint .*(--agent|--rejudge)")  # test_lint_agent.py has these
+
+
+def commands_of(page):
+    lines = "\n".join(blocks(page, "sh")).splitlines()
+    return [line for line in lines if line.startswith("field-test ") and not NEEDS_A_MODEL.match(line)]
+
+
+def arguments(line, folder):
+    """What a shell would make of a line, with a stub for its agent."""
+    command = re.sub(r"(claude|codex|gemini):?\S*", "stub:compliant", line.partition("#")[0])
+    words = []
+    for word in shlex.split(command.replace("|| true", ""))[1:]:
+        words += sorted(folder.glob(word)) if "*" in word else [word]
+    return words
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if commands_of(page) and page.name != "tutorial.md"], ids=lambda page: page.name
+)
+def test_each_command_exits_as_the_page_says(gate, page):
+    need("npm")
+    first = gate.example("beacon").run(agent="stub:compliant")
+    gate.upstream.publish(first.folder / first.record["builds"][0]["archive"])
+    configure(gate.folder, 'agents = "stub:compliant"', *(blocks(page, "toml") if page.name == "comparing.md" else ()))
+    exited, expected = [], []
+    for line in commands_of(page):
+        config = gate.folder / "field-test.toml"
+        examples_config = config.read_text()
+        if line.startswith("field-test init"):
+            config.unlink()
+        answer = gate.command(*arguments(line, gate.folder))
+        config.write_text(examples_config)  # in place of the checks that the reader adds after `init`
+        assert not re.search(r"(?im)^(error|usage):", answer.stderr), (line, answer)
+        if line.endswith("|| true"):
+            continue
+        said = re.search(r"#.*\bexit (\d)", line)
+        exited.append((line, answer.exit_code))
+        expected.append((line, int(said[1]) if said else 0))
+    assert exited == expected
+    for program in blocks(page, "python"):
+        subprocess.run([sys.executable, "-c", program], cwd=gate.folder, env=gate.env, check=True)

@@ -1,0 +1,114 @@
+"""Each real agent CLI meets each fault of a provider. The model is scripted: these test the gate, not any model."""
+
+import pytest
+
+from tests.support.real_agents import AGENTS, FINISH, GET_DOCS, model_calls, quick_gate
+
+pytestmark = pytest.mark.usefixtures("bwrap")
+
+FEW_RETRIES = "[agent.claude]\nenv = { CLAUDE_CODE_MAX_RETRIES = 1 }"
+TIME_LIMITS = {"claude": "14s", "codex": "14s", "gemini": "30s", "opencode": "30s"}  # some start slowly
+PROMPT = "Set up the package."
+
+
+@pytest.fixture(params=AGENTS)
+def cli(request):
+    return request.param
+
+
+def run(gate, cli, script, *flags):
+    return quick_gate(gate, script, tables=FEW_RETRIES).run(*flags, agent=AGENTS[cli])
+
+
+def delegate(cli):
+    """The steps that hand a task to a subagent, and wait for it."""
+    if cli != "codex":
+        return [{"delegate": "SUBTASK"}]
+    spawn = {"task_name": "help", "message": "SUBTASK", "fork_turns": "none"}
+    return [
+        {"tool": "spawn_agent", "namespace": "collaboration", "input": spawn},
+        {"tool": "wait_agent", "namespace": "collaboration", "input": {}},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [({"status": 429}, "HTTP 429"), ({"status": 503}, "HTTP 503"), ({"break": "close"}, "broke off")],
+    ids=["429", "503", "cut"],
+)
+def test_a_fault_that_ends_the_work_is_void(gate, cli, fault, words):
+    card = run(gate, cli, [GET_DOCS, fault]).expect(2, "provider").card
+    assert card["evidence"]["arrived"] == "on-disk"
+    assert words in card["detail"]
+
+
+def test_a_stall_that_uses_up_the_time_is_void(gate, cli):
+    stalled = run(gate, cli, [GET_DOCS, {"break": "stall"}], "--timeout", TIME_LIMITS[cli])
+    assert "waiting on the model" in stalled.expect(2, "provider").card["detail"]
+
+
+def test_a_command_that_uses_up_the_time_is_a_failure(gate):
+    run(gate, "codex", [GET_DOCS, {"shell": "sleep 60"}], "--timeout", "10s").expect(1, "timeout")
+
+
+def test_a_lost_subagent_voids_work_that_is_left_undone(gate, cli):
+    script = {PROMPT: [GET_DOCS, *delegate(cli), {"text": "I give up."}], "SUBTASK": [{"status": 429}]}
+    assert "a subagent failed: HTTP 429" in run(gate, cli, script).expect(2, "provider").card["detail"]
+
+
+def test_faults_that_the_agent_gets_past_are_harmless(gate, cli):
+    idle = {"shell": "true"}
+    steps = [
+        {"break": "close" if cli == "gemini" else "drop", "then": GET_DOCS},
+        {"status": 503, "then": idle},
+        {"stall": 2, **idle},
+        {"status": 429, "then": idle},
+        *delegate(cli),
+        *FINISH,
+    ]
+    passed = run(gate, cli, {PROMPT: steps, "SUBTASK": [{"status": 429}]}).expect(0, None)
+    calls = model_calls(passed)
+    assert {call["status"] for call in calls} == {200, 429, 503}
+    assert "cut" in [call["ending"] for call in calls]
+    assert [fault["outlived"] for fault in passed.card["faults"]] == [True]
+
+
+def test_a_fault_that_the_agent_got_past_excuses_no_failure(gate):
+    run(gate, "claude", [{"status": 429, "then": GET_DOCS}, {"text": "That will do."}]).expect(1, "checks")
+
+
+def test_a_refusal_to_install_is_void_and_is_quoted(gate, cli):
+    refused = run(gate, cli, [{"text": "I will not install that."}]).expect(2, "not-installed")
+    assert "I will not install that." in refused.stdout
+
+
+def test_a_policy_refusal_is_the_agents_behaviour(gate, cli):
+    run(gate, cli, [GET_DOCS, {"refuse": True}]).expect(1, "checks")
+
+
+def test_a_bad_key_stops_the_agent_after_one_attempt(gate, cli):
+    run(gate, cli, [{"status": 401}], "--rounds", 3).expect(2, "auth")
+
+
+def test_an_agent_that_loops_is_stopped_by_its_cost(gate, cli):
+    endless = [{"shell": f"echo {number}"} for number in range(50)]  # Gemini CLI itself stops at a repeated call
+    looping = run(gate, cli, [GET_DOCS, *endless], "--max-attempt-cost", 0.001)
+    card = looping.expect(1, "over-budget").card
+    assert 0.001 <= card["usage"]["cost_usd"] < 0.002
+    assert "cannot stop it" not in looping.output
+    assert card["notes"] == []
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_an_agent_whose_last_call_passes_the_cost_limit_is_graded(gate, name):
+    limit = {"claude": 0.0006, "codex": 0.0025}[name]  # between the cost of two calls and that of three
+    card = run(gate, name, [GET_DOCS, *FINISH], "--max-attempt-cost", limit).expect(0, None).card
+    assert card["usage"]["cost_usd"] > limit
+
+
+@pytest.mark.parametrize(("limit", "calls"), [(0.0004, 2), (0.001, 5)])
+def test_claude_has_one_budget_for_all_its_turns(gate, limit, calls):
+    endless = [{"shell": f"echo {number}"} for number in range(50)]
+    quick_gate(gate, [GET_DOCS, {"text": "May I go on?"}, *endless], 'replies = "Yes."')
+    stopped = gate.run("--max-attempt-cost", limit, agent=AGENTS["claude"]).expect(1, "over-budget")
+    assert len(model_calls(stopped)) == calls

@@ -1,0 +1,52 @@
+"""Builds and installs that need whichever registries this machine is set up for."""
+
+import shutil
+import sys
+
+import pytest
+
+from tests.support.tools import ROOT, need
+
+
+def test_a_wheel_is_built_afresh_and_leaves_the_source_alone(gate):
+    gate.use_real_registries()
+    project = '[build-system]\nrequires = ["setuptools"]\n[project]\nname = "widget"\nversion = "1"\n[tool.setuptools]\npackages = ["widget"]'
+    gate.write("pyproject.toml", project)
+    for path in ("widget/__init__.py", "widget/GUIDE.md", "build/lib/widget/GUIDE.md"):
+        gate.write(path, "# left by an earlier build")
+    run = gate.configure(source=".", ecosystem="pypi").run(cmd="true").expect(1)
+    assert run.summary["reason"] == "doc-not-shipped"
+    assert not list(gate.folder.glob("*.egg-info"))
+
+
+def test_the_python_example_builds_from_its_folder(gate):
+    gate.example("lantern").use_real_registries()
+    gate.run(agent="stub:compliant").expect(0, None)
+
+
+def test_a_published_package_that_nobody_here_wrote(gate):
+    check = '[[checks]]\nname = "imports"\ntype = "command"\nrun = "python -c \'import fastapi\'"'
+    docs = ["fastapi/.agents/skills/fastapi/SKILL.md"]
+    gate.configure(
+        'solution = "pip install fastapi"', check, source="published", name="fastapi", ecosystem="pypi", docs=docs
+    )
+    gate.use_real_registries()
+    assert gate.run(agent="stub:compliant").expect(0, None).card["evidence"]["docs"][0]["path"] == docs[0]
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_the_demo_and_check_work_once_installed_outside_the_checkout(gate, way):
+    need("git")
+    gate.use_real_registries()
+    shutil.copytree(ROOT, gate.folder / "checkout", ignore=shutil.ignore_patterns(".*", "results", "__pycache__"))
+    gate.sh(
+        f"cd checkout && git init -q && git add -A && git commit -qm all && {sys.executable} -m venv ../../installed"
+    )
+    pip = gate.root / "installed/bin/pip"
+    if way == "wheel":
+        gate.sh(f"{pip} wheel -q --no-deps -w dist ./checkout && {pip} install -q dist/*.whl")
+    else:
+        gate.sh(f"mv checkout ../checkout && {pip} install -q git+{(gate.root / 'checkout').as_uri()}")
+    gate.sh("rm -rf checkout ../checkout")
+    assert "each as it should be" in gate.sh(f"{gate.root}/installed/bin/field-test demo --results out")
+    assert "CHECK PASSED" in gate.example("beacon").sh(f"{gate.root}/installed/bin/field-test check")

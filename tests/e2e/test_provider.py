@@ -1,0 +1,70 @@
+"""`run --provider`: a command of the user's own goes through the relay, to a scripted provider."""
+
+import json
+import shlex
+
+import pytest
+
+from tests.support.gate import DONE_CHECK, SUCCEED
+from tests.support.parent_proxy import Authority, ParentProxy
+from tests.support.provider import KEY, SAMPLES, Answer, Provider, sse
+
+SAMPLE = SAMPLES["anthropic"]
+TRACE_CHECK = '[[checks]]\nname = "no loops"\ntype = "trace"\nforbid = "retry_loop"'
+
+
+def ask(request=SAMPLE.request):
+    """A shell command that calls the model once, and fails if the call does."""
+    return f'curl -sf -H "x-api-key: $ANTHROPIC_API_KEY" -d {shlex.quote(json.dumps(request))} $ANTHROPIC_BASE_URL/v1/messages'
+
+
+@pytest.fixture
+def provider(gate):
+    with Provider(Answer([sse(*SAMPLE.events)])) as server:
+        gate.env |= {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": server.url}
+        yield server
+
+
+def test_the_relay_reaches_a_gateway_through_the_users_proxy_from_a_closed_sandbox(gate, bwrap):
+    authority = Authority(gate.root)
+    gateway = Provider(Answer([sse(*SAMPLE.events)]), tls=authority.server("gateway.example"))
+    gate.configure(tables=f"{DONE_CHECK}\n[sandbox]\nallow_hosts = []")
+    with gateway, ParentProxy(gateway.port) as proxy:
+        gate.env |= {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": "https://gateway.example/team"}
+        gate.env |= {"HTTPS_PROXY": proxy.address, "SSL_CERT_FILE": authority.file}
+        run = gate.run("--provider", "anthropic", cmd=f"{ask()} && env && {SUCCEED}").expect(0, None)
+    [received] = gateway.received
+    assert (received.target, received.headers["x-api-key"]) == ("/team/v1/messages", KEY)
+    assert "[redacted:ANTHROPIC_API_KEY]" not in run.read("stdout.log")
+    assert (run.card["route"], run.card["hosts"]) == ("relay", [])
+    assert json.loads(run.read("model-calls.jsonl"))["cost_usd"] == run.summary["cost_usd"] == pytest.approx(0.000492)
+
+
+def test_both_cost_limits_bind_and_a_rescore_agrees(gate, provider):
+    gate.configure("rounds = 9")
+    limits = ("--max-attempt-cost", 0.0009, "--max-cost", 0.0015)
+    run = gate.run("--provider", "anthropic", *limits, cmd=f"{SUCCEED}; while true; do {ask()}; done")
+    run.expect(1, "over-budget", "over-budget")
+    assert len(provider.received) == 4
+    assert gate.command("rescore", "latest").cards == run.cards
+
+
+def test_a_trace_check_does_not_pass_an_agent_whose_calls_cannot_be_seen(gate, provider):
+    gate.configure(tables=TRACE_CHECK)
+    run = gate.run("--provider", "anthropic", cmd=SUCCEED).expect(2, "broken-check")
+    assert "asked no model through the relay" in run.card["notes"][0]
+    assert gate.command("rescore", "latest").cards == run.cards
+
+
+def test_a_command_check_keeps_the_key_that_the_config_passes(gate, provider):
+    gate.write("key", KEY)
+    check = (
+        '[[checks]]\nname = "real"\ntype = "command"\nrun = \'test "$ANTHROPIC_API_KEY" = "$(cat {{config_dir}}/key)"\''
+    )
+    gate.configure('pass_env = "ANTHROPIC_API_KEY"', check)
+    gate.run("--provider", "anthropic", cmd=f"{ask()} && {SUCCEED}").expect(0, None)
+
+
+def test_a_base_url_that_is_none_is_refused_before_launch(gate):
+    gate.configure().env["OPENAI_BASE_URL"] = "gateway.example/v1"
+    gate.run("--provider", "openai", cmd="true").refused("OPENAI_BASE_URL is not a URL")

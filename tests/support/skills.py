@@ -1,0 +1,64 @@
+"""A skill to gate, and the ways in which its SKILL.md can be wrong."""
+
+from tests.support.gate import DONE_CHECK
+
+HEAD = "---\nname: widget\ndescription: Draws opening hours. Use it when a page should show them.\n---\n"
+BODY = """
+# Showing opening hours with widget
+
+The widget draws the opening hours on a page.
+Create a file named done.txt in the project's root.
+Nothing else has to be changed for it to work.
+
+```sh
+echo ready > done.txt
+```
+"""
+SKILL = HEAD + BODY
+CONTROL = '[[scenarios]]\nname = "unrelated"\nprompt = "Fix the typo."\nexpect_install = false\n'
+
+
+def skill_gate(gate, top="", tables=DONE_CHECK, skill=""):
+    """A gate on skills/widget alone, which wants done.txt."""
+    gate.write("skills/widget/SKILL.md", SKILL)
+    lines = ['prompt = "Show the opening hours."', top, '[skill]\nsource = "skills/widget"', skill, tables]
+    gate.write("field-test.toml", "\n".join(lines))
+    return gate
+
+
+def _file(case, *lines, name=None, description="{}"):
+    """Each description holds a mark, by which to find it in what a model is sent."""
+    fields = [f"name: {name or case}", f"description: {description.format(mark_of(case))}", *lines]
+    return "---\n{}\n---\n\nThe body.\n".format("\n".join(fields)).encode()
+
+
+def mark_of(case):
+    return f"Z{case}Z"
+
+
+# By case: a SKILL.md, and the CLIs that leave it out or lose its description.
+FRONT_MATTER = {
+    "clean": (_file("clean", "license: MIT", "metadata:", "  version: 1"), ""),
+    "crlf": (_file("crlf").replace(b"\n", b"\r\n"), ""),
+    "folded": (_file("folded", description=">\n  {} a: b\n  c"), ""),
+    "colon": (_file("colon", description="{} when: asked"), ""),
+    "spaces": (_file("spaces").replace(b"---\n", b"--- \n"), ""),
+    "capitals": (_file("capitals", name="Two Words"), ""),
+    "renamed": (_file("renamed", name="other"), ""),
+    "bom": (b"\xef\xbb\xbf" + _file("bom"), "codex"),
+    "utf16": (_file("utf16").decode().encode("utf-16"), "claude codex opencode"),
+    "cp1252": (_file("cp1252") + b"caf\xe9\n", "codex"),
+    "cr": (_file("cr").replace(b"\n", b"\r"), "codex gemini opencode"),
+    "late": (b"\n" + _file("late"), "claude codex gemini opencode"),
+    "none": (f"# Title\n\n{mark_of('none')}\n".encode(), "claude codex gemini opencode"),
+    "nameless": (_file("nameless").replace(b"name: nameless\n", b""), "gemini opencode"),
+    "number": (_file("number", name="123"), "opencode"),
+    "long": (_file("long", name="a" * 65), "codex"),
+    "vague": (f"---\nname: vague\n---\n{mark_of('vague')}\n".encode(), "codex gemini opencode"),
+    "list": (_file("list", description="[{}, b]"), "claude codex opencode"),
+    "quotes": (_file("quotes", description='"{}" and more'), "claude codex opencode"),
+    "brackets": (_file("brackets", "argument-hint: [a] [b]"), "opencode"),
+    "twice": (_file("twice", "license: a", "license: b"), "opencode"),
+    "tab": (_file("tab", "metadata:", "\ta: b"), "codex"),
+    "metadata": (_file("metadata", "metadata: text"), "codex"),
+}

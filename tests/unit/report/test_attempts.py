@@ -1,0 +1,84 @@
+"""One attempt, cut to a size that can be read."""
+
+import pytest
+
+from field_test.records.scorecard import CheckResult, Evidence
+from field_test.report import attempts, terms
+from field_test.report.changes import read_changes
+from field_test.report.html.checks import Account, account
+from tests.support.evidence import request, trajectory
+from tests.support.records import PASS, card
+
+
+def section(path, *lines, header=""):
+    return f"diff --git a/{path} b/{path}\n{header}--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n" + "\n".join(lines) + "\n"
+
+
+def view_of(folder, name, content):
+    (folder / name).write_text(content)
+    return attempts.view(folder, card(PASS), room=2000)
+
+
+def test_a_long_timeline_keeps_a_failure_in_its_middle_and_counts_what_it_leaves_out(tmp_path):
+    calls = [*["ls"] * 20, ("widget init", "error"), *["ls"] * 20]
+    timeline = view_of(tmp_path, "trajectory.json", trajectory(calls).model_dump_json()).timeline
+    assert [moment.step for moment in timeline] == [1, 2, 3, 4, 21, 38, 39, 40, 41]
+    assert {moment.step: moment.left_out_before for moment in timeline if moment.left_out_before} == {21: 16, 38: 16}
+
+
+def test_a_tools_text_keeps_its_line_breaks(tmp_path):
+    written = trajectory(["x"])
+    written.steps[0].tool_calls[0].arguments = {"content": "one\ntwo", "force": True}
+    [moment] = view_of(tmp_path, "trajectory.json", written.model_dump_json()).timeline
+    assert moment.text == "content: one\ntwo\nforce: true"
+
+
+def test_requests_that_are_left_out_are_counted(tmp_path):
+    assert view_of(tmp_path, "requests.jsonl", f"{request().model_dump_json()}\n" * 25).requests_left_out == 15
+
+
+@pytest.mark.parametrize("name", ["package-lock.json", "app/pnpm-lock.yaml", "uv.lock", "yarn.lock", "bun.lock"])
+def test_a_lock_file_is_counted_and_takes_no_room_from_the_rest(name):
+    lock, edit = read_changes(section(name, *["+locked"] * 900) + section("z.js", "-old", "+new"), 600).files
+    assert (lock.hunks, lock.tally) == ("", "lock file, not shown, +900 -0")
+    assert edit.hunks == "@@ -1 +1 @@\n-old\n+new"
+
+
+def test_a_patch_keeps_its_remarks_and_counts_the_files_that_do_not_fit():
+    patch = "# big.bin changed\n" + section("my file", "+a", header="new file mode 100644\n") * 5
+    changes = read_changes(patch, 600)
+    assert (changes.remarks, changes.files_left_out) == ("# big.bin changed", 3)
+    assert (changes.files[0].path, changes.files[0].tally) == ("my file", "new file, +1 -0")
+
+
+@pytest.mark.parametrize(
+    ("passed", "detail", "wanted"),
+    [
+        (True, "expected the reply not to match /x/; found 'Done.'", Account("As wanted, the reply did not match /x/")),
+        (False, "expected it not to exist; found it", Account("Wanted it not to exist", "Found it")),
+        (True, "expected a to contain 'not to be'; found it", Account("Wanted a to contain 'not to be'", "Found it")),
+        (False, r"expected a to b; found 'x\ny' in a.txt", Account("Wanted a to b", "Found this in a.txt:", "x\ny")),
+        (False, r'''expected a to b; found "it's\\n"''', Account("Wanted a to b", "Found this:", r"it's\n")),
+        (False, "expected a to b; found exit 1\n'x\\ny'", Account("Wanted a to b", "Found exit 1", r"'x\ny'")),
+        (False, r"expected a to b; found 'cut \q", Account("Wanted a to b", r"Found 'cut \q")),
+        (False, "not run: no shell", Account("not run: no shell")),
+    ],
+)
+def test_a_checks_detail_reads_as_its_result(passed, detail, wanted):
+    assert account(CheckResult(name="c", passed=passed, detail=detail)) == wanted
+
+
+@pytest.mark.parametrize(
+    ("evidence", "how"),
+    [
+        (Evidence(arrived="on-disk"), "with the package, installed in the project"),
+        (Evidence(arrived="on-disk", place="global"), "with the package, installed as a global tool"),
+        (
+            Evidence(arrived="fetched", shown="summary"),
+            "fetched from the site, and the agent got only a summary of the page",
+        ),
+        (Evidence(), "never arrived"),
+    ],
+)
+def test_the_way_that_the_docs_arrived_is_told_in_words(evidence, how):
+    assert terms.arrival(evidence) == how

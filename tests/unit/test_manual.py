@@ -1,0 +1,42 @@
+"""The configs and links that the docs show. A stub stands in for each real agent."""
+
+import re
+import shutil
+
+import pytest
+
+from field_test.workflows.gate import plan_from
+from tests.support.folders import write_files
+from tests.support.manual import PAGES, blocks, configure
+from tests.support.tools import ROOT
+
+CONFIGS = {f"{page.name}-{number}": text for page in PAGES for number, text in enumerate(blocks(page, "toml"), 1)}
+BESIDE = """
+fixtures = "./fixtures/pnpm-app"
+sandbox = { allow_hosts = [] }
+"""  # what an example may take for granted
+SITE = 'site = { url = "https://docs.tidewire.example", source = "public", docs = ["/install.md"] }'
+OTHER_FILES = {"grade.sh": "", "fixtures/pnpm-app/package.json": {}, "public/install.md": ""}  # that the pages name
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_each_config_can_be_planned(tmp_path, name):
+    shutil.copytree(ROOT / "examples/beacon", tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("results"))
+    shutil.copytree(ROOT / "examples/tally-skill/skills", tmp_path / "skills")
+    write_files(tmp_path, OTHER_FILES)
+    site = SITE if "site=" in CONFIGS[name] else ""  # beside a second subject, a bare source is refused
+    configure(tmp_path, BESIDE, site, CONFIGS[name])
+    assert plan_from(tmp_path, {"agent": "stub:compliant"}).cells
+
+
+def test_every_link_leads_somewhere():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\(([^)#:]*)(?:#([\w-]+))?\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            if anchor:
+                titles = re.findall(r"(?m)^#+ (.*)", target.read_text())
+                assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles], (
+                    page.name,
+                    anchor,
+                )
