@@ -112,4 +112,6 @@ def test_a_temp_disk_that_filled_and_was_freed_fails_no_package(gate, bwrap):
     small.mkdir()
     gate.prefix = ["bwrap", "--dev-bind", "/", "/", "--size", str(20 << 20), "--tmpfs", str(small)]
     gate.env["TMPDIR"] = str(small)
-    gate.configure().run("--sandbox", "process", cmd=f"{UNPACK}; cat /dev/zero > big; rm big").expect(2, "setup")
+    gate.configure().run("--sandbox", "process", cmd=f"{UNPACK}; head -c 40000000 /dev/zero > big; rm big").expect(
+        2, "setup"
+    )

@@ -173,4 +173,6 @@ def test_a_full_results_disk_loses_no_finished_attempt(gate, small_disk):
 def test_a_full_temp_disk_is_not_the_packages_failure(gate, small_disk):
     disk, run = small_disk
     gate.configure().env["TMPDIR"] = str(disk)
-    run('"$@"', "run", "--agent-cmd", f"{SUCCEED}; rm done.txt; cat /dev/zero > $TMPDIR/fill").expect(2, "setup")
+    run('"$@"', "run", "--agent-cmd", f"{SUCCEED}; rm done.txt; head -c 4000000 /dev/zero > $TMPDIR/fill").expect(
+        2, "setup"
+    )
