@@ -23,7 +23,7 @@ source = "dist"
 docs = ["{docs}"]
 """
 HEAVY_IMPORTS = """
-import sys, field_test.workflows.gate
+import sys, field_test.workflows.gate, field_test.workflows.new_run
 print(*(name for name in ("trustme", "cryptography", "certifi") if name in sys.modules))
 """
 

@@ -20,7 +20,7 @@ def demo(
     from field_test.cli.output import out, progress
     from field_test.report.terminal import print_summary
     from field_test.workflows.demo import acts, shared_session
-    from field_test.workflows.gate import execute_in
+    from field_test.workflows.new_run import execute_in
 
     kept = results or Path(tempfile.mkdtemp(prefix="field-test-demo-"))
     surprises = []

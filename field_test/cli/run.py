@@ -81,7 +81,9 @@ def run(
             raise GateError(
                 "--resume goes with neither --dry-run nor --against. `field-test show RUN` says what a run has"
             )
-        concluded = gate.resume(resume, config, flags, output.progress(as_json))
+        from field_test.workflows.resume import resume as resume_run
+
+        concluded = resume_run(resume, config, flags, output.progress(as_json))
         return output.finish(concluded, as_json)
     plan = gate.plan_from(config or Path(), flags)
     if dry_run:

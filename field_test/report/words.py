@@ -23,7 +23,7 @@ RESULTS: dict[Result, str] = {
 }
 _UNKNOWN = "–"
 _PLACES = {
-    "never-arrived": "the docs never arrived in {} (work on the prompt)",
+    "never-arrived": "the docs never arrived in {} (work on the prompt, or on what cut the agent short)",
     "unread": "the docs arrived unread in {} (make them findable)",
     "read": "the docs were read and it still failed in {} (work on the docs)",
     "arrived": "the docs arrived, read or not, and it failed in {} (work on the docs)",
@@ -197,7 +197,7 @@ def near(path: Path) -> str:
 def placements(diagnosis: Diagnosis) -> str:
     """A sentence on how far the unsuccessful attempts got."""
     if not diagnosis.places:
-        return "The agents got past these."
+        return "No attempt was held up by the docs."
     text = "; ".join(_PLACES[place].format(plural(count, "attempt")) for place, count in diagnosis.places.items())
     return f"{text[0].upper()}{text[1:]}."
 

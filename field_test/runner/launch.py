@@ -11,7 +11,6 @@ from field_test.plan.plan import Plan
 from field_test.records.events import Progress
 from field_test.records.scorecard import Reason, Scorecard
 from field_test.records.stored import StoredRun
-from field_test.runner.dask.cluster import Cluster
 from field_test.runner.executor import Executor, LocalExecutor
 from field_test.runner.leftovers import SCRATCH_NOTE
 from field_test.runner.preflight import Prepared, is_settled
@@ -68,6 +67,8 @@ def _schedule(stored: StoredRun, plan: Plan, prepared: Prepared) -> Schedule:
 
 def _executor(session: Session, folder: Path, plan: Plan) -> Executor:
     if plan.flags.scheduler:
+        from field_test.runner.dask.cluster import Cluster
+
         return Cluster(plan.flags.scheduler, folder, plan)
     return LocalExecutor(session.workers)
 

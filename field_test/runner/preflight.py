@@ -84,9 +84,13 @@ def preflight(session: Session, cells: Sequence[Cell], obtain: Obtain = from_sou
         return Prepared(session.context, artifacts, findings, warnings)
 
     _check_follow(cells, artifacts)
-    versions = session.check_tools()
     trials = _start_trials(session, cells, artifacts)
-    fixtures = _prepare_fixtures(session, cells, artifacts)
+    try:
+        fixtures = _prepare_fixtures(session, cells, artifacts)
+    except GateError:
+        session.check_tools()  # a sandbox or a tool that does not work is the better explanation
+        raise
+    versions = session.check_tools()
     for text, trial in trials.items():
         try:
             artifacts[text] = trial.result()

@@ -175,7 +175,9 @@ class Session:
 
     def check_tools(self) -> dict[str, str]:
         """Make sure that the sandbox starts, and that each agent and toolchain runs in it. Return their versions."""
-        return self._tools.result()
+        self._sandbox_check.result()
+        versions = {os.path.basename(program): asked.result() for program, asked in self._versions.items()}
+        return {name: version for name, version in versions.items() if version}
 
     def prepare(self, fixture: Fixture, offered: Artifact, others: Sequence[Artifact] = ()) -> PreparedFixture:
         """Copy a fixture and run its setup, with one artifact on offer. Attempts may be offered `others` too."""
@@ -198,9 +200,9 @@ class Session:
         """Begin to ask this machine for its sandbox and its clients' settings, which `context` waits for."""
         return self._subject, self._registries, self._isolation
 
-    def start_early(self) -> tuple[Pending[Template], Pending[dict[str, str]]]:
+    def start_early(self) -> tuple[object, ...]:
         """Begin what needs no artifact, so that it goes on while the artifacts are built."""
-        return self._empty, self._tools
+        return self._empty, self._versions, self._sandbox_check
 
     @cached_property
     def _isolation(self) -> Pending[Isolation]:
@@ -221,8 +223,14 @@ class Session:
         return self.workers.start(prepare.prepare_empty, subject_of(self.spec.file), self.scratch)
 
     @cached_property
-    def _tools(self) -> Pending[dict[str, str]]:
-        return self.workers.start(tools.check_tools, self.context, self.spec.local_clis)
+    def _sandbox_check(self) -> Pending[None]:
+        return self.workers.start(tools.check_sandbox, self.context)
+
+    @cached_property
+    def _versions(self) -> dict[str, Pending[str | None]]:
+        clis = self.spec.local_clis
+        programs = tools.programs_to_try(self.context, clis)
+        return {program: self.workers.start(tools.version_of, self.context, program, clis) for program in programs}
 
 
 def _source_paths(spec: SessionSpec) -> tuple[Path, ...]:

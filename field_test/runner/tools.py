@@ -15,8 +15,21 @@ from field_test.sandbox.toolchains import is_within
 from field_test.text import last_lines
 
 
-def check_tools(context: RunContext, clis: Sequence[CliAgent]) -> dict[str, str]:
-    """Try each agent CLI, and each toolchain that the sandbox might have broken. Return their versions."""
+def check_sandbox(context: RunContext) -> None:
+    """Make sure that the sandbox runs a command in the project."""
+    if context.isolation.name == "process":
+        return
+    with open_environment(context, context.subject.any_version()) as environment:
+        try:
+            trial = environment.shell("echo inside > probe", 60)
+        except OSError as error:
+            raise GateError(f"the sandbox cannot start: {error.filename}: {error.strerror}") from None
+        if trial.exit_code != 0 or not (environment.workspace.project / "probe").exists():
+            raise GateError(f"the sandbox does not run a command in the project:\n{last_lines(trial.both)}")
+
+
+def programs_to_try(context: RunContext, clis: Sequence[CliAgent]) -> list[str]:
+    """List each agent CLI, and each toolchain that the sandbox might have broken."""
     programs = [cli.path() for cli in clis]
     toolchains = list(context.subject.tools)
     if context.isolation.view:
@@ -25,16 +38,14 @@ def check_tools(context: RunContext, clis: Sequence[CliAgent]) -> dict[str, str]
         path = shutil.which(name)
         if path and _is_in_a_hidden_folder(Path(path), context):
             programs.append(path)
+    return list(dict.fromkeys(programs))
+
+
+def version_of(context: RunContext, program: str, clis: Sequence[CliAgent]) -> str | None:
+    """Run a program in the sandbox, and return its version."""
     readable = [path for cli in clis for path in cli.readable()]
-    versions = {}
     with open_environment(context, context.subject.any_version()) as environment:
-        if context.isolation.name != "process":
-            _check_sandbox(environment)
-        for program in dict.fromkeys(programs):
-            version = _version(environment, program, readable)
-            if version:
-                versions[os.path.basename(program)] = version
-    return versions
+        return _version(environment, program, readable)
 
 
 def version_in(output: str) -> str | None:
@@ -48,15 +59,6 @@ def _is_in_a_hidden_folder(program: Path, context: RunContext) -> bool:
     if context.isolation.view:
         hidden += context.isolation.view.hidden
     return is_within(program, hidden) or is_within(program.resolve(), hidden)
-
-
-def _check_sandbox(environment: Environment) -> None:
-    try:
-        trial = environment.shell("echo inside > probe", 60)
-    except OSError as error:
-        raise GateError(f"the sandbox cannot start: {error.filename}: {error.strerror}") from None
-    if trial.exit_code != 0 or not (environment.workspace.project / "probe").exists():
-        raise GateError(f"the sandbox does not run a command in the project:\n{last_lines(trial.both)}")
 
 
 def _version(environment: Environment, program: str, readable: Sequence[Path]) -> str | None:

@@ -24,7 +24,8 @@ from field_test.subjects import subject_of
 from field_test.subjects.published import NotDeployed, NotPublished
 from field_test.subjects.subject import Artifact, Subject
 from field_test.verdict.assessment import Assessment
-from field_test.workflows.gate import config_of, execute
+from field_test.workflows.gate import execute
+from field_test.workflows.resume import config_of
 
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 15.0

@@ -30,8 +30,8 @@ from field_test.trace.doc_commands import troubled_commands
 from field_test.verdict.assessment import Assessment
 from field_test.verdict.folder import RunFolder
 from field_test.workflows.conclude import conclude
-from field_test.workflows.gate import config_of
 from field_test.workflows.rescore_attempt import CommandSetting, Lack, StoredAttempt
+from field_test.workflows.resume import config_of
 
 
 @dataclass(frozen=True)

@@ -145,6 +145,15 @@ def test_a_wrapper_counts_as_a_sandbox(gate):
     assert "confines no" not in run.stderr
 
 
+def test_a_sandbox_that_runs_nothing_is_blamed_before_the_setup_that_failed_in_it(gate):
+    gate.write("confine", "#!/bin/sh\necho 'no such profile' >&2; exit 1", 0o755)
+    gate.configure('setup = "true"', DONE_CHECK + '\n[sandbox]\nwrapper = "./confine"')
+    run = without_bwrap(gate).command("run", "--agent-cmd", SUCCEED)
+    assert run.exit_code == 2
+    assert "the sandbox does not run a command" in run.stderr
+    assert "no such profile" in run.stderr
+
+
 def test_nothing_of_linux_is_needed_on_other_systems(gate):
     """The gate is told that it is on macOS, and its interpreter has the calls of Linux alone taken away."""
     program = (
