@@ -74,8 +74,14 @@ class _WatchfulTree(Tree):
         super().__init__(tree.root, tree.boundary)
         self.closed: set[str] = set()
         self.folders: set[str] = set()
+        self._resolved: dict[str, Path | None] = {}
 
     def resolve(self, path: str) -> Path | None:
+        if path not in self._resolved:  # `**` asks for each folder several times
+            self._resolved[path] = self._resolve_and_note(path)
+        return self._resolved[path]
+
+    def _resolve_and_note(self, path: str) -> Path | None:
         real = super().resolve(path)
         if real is None:
             self._note_blockage(path)

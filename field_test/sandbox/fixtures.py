@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from field_test import assets
+from field_test import assets, limits
 from field_test.config.files import ConfigFile
 from field_test.errors import GateError
 from field_test.sandbox.process import run_on_host
-from field_test.sandbox.template import copy_file
+from field_test.sandbox.template import copy_file, copy_files
 from field_test.sandbox.toolchains import is_within
 from field_test.sandbox.tree import DEPENDENCY_FOLDERS, Tree, file_digest
 from field_test.text import digest, suggestion
@@ -84,8 +84,14 @@ def copy_fixture(fixture: Fixture, project: Path, private: Sequence[Path]) -> st
             f"fixture '{fixture.name}' cannot be copied: the link {error} leads to a folder that holds it. "
             "Remove it, or link to the files that are needed"
         ) from None
-    files = [(path, file_digest(entry.path)) for path, entry in Tree(project).walk() if os.path.isfile(entry.path)]
+    files = [(path, file_digest(entry.path)) for path, entry in Tree(project).walk() if _is_file(entry)]
     return digest(repr((sorted(files), fixture.setup)))[:16]
+
+
+def _is_file(entry: os.DirEntry[str]) -> bool:
+    if entry.is_symlink():
+        return os.path.isfile(entry.path)  # unlike the entry's own answer, this is False for a loop of links
+    return entry.is_file()
 
 
 class _LinkLoop(Exception):
@@ -99,7 +105,7 @@ def _copy_folder(source: Path, target: Path, private: Sequence[Path], outer: Seq
     """
 
     target.mkdir(exist_ok=True)
-    links = []
+    files, links = [], []
     for path, entry in _wanted(source, private):
         if entry.is_symlink():
             os.symlink(os.readlink(entry.path), f"{target}/{path}")
@@ -107,9 +113,10 @@ def _copy_folder(source: Path, target: Path, private: Sequence[Path], outer: Seq
         elif entry.is_dir():
             os.mkdir(f"{target}/{path}")
         elif entry.is_file():
-            copy_file(entry.path, f"{target}/{path}")
+            files.append(path)
         else:
             raise OSError(errno.EINVAL, "it is a pipe, a socket or a device", entry.path)
+    copy_files(source, target, files)
     for path in links:
         original, copy = source / path, target / path
         if not os.path.exists(original) or _works_anywhere(original, source):
@@ -184,6 +191,7 @@ def add_to_commit(project: Path, folders: Sequence[Path]) -> None:
 def _run_git(script: str, project: Path) -> None:
     """Run git commands with none of the user's own settings."""
     env = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    env["MALLOC_TOP_PAD_"] = str(8 * limits.MB)  # or glibc gives zlib's memory back to the kernel after every file
     for role in ("AUTHOR", "COMMITTER"):
         env |= {f"GIT_{role}_NAME": "Dev", f"GIT_{role}_EMAIL": "dev@example.com"}
     run_on_host(["sh", "-c", f"unset $(git rev-parse --local-env-vars)\n{script}"], project, env=env)

@@ -3,13 +3,16 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from field_test import limits
 from field_test.sandbox.contents import Content, contents_of
 from field_test.sandbox.tree import Tree, entries, open_regular
+
+_WORTH_A_THREAD = 200  # files
 
 
 def relocate(data: bytes, old: Mapping[str, str], new: Mapping[str, str]) -> bytes:
@@ -79,8 +82,7 @@ class Template:
         """Fill an empty folder with a copy that has its own variables."""
         for folder in self.folders:
             os.mkdir(f"{project}/{folder}")
-        for path in self.files:
-            copy_file(f"{self.project}/{path}", f"{project}/{path}")
+        copy_files(self.project, project, self.files)
         for path, link in self.links.items():
             os.symlink(link, project / path)
         self.rebind(project, variables)
@@ -95,6 +97,23 @@ class Template:
             if link.startswith("/") and moved != link:
                 (project / path).unlink()
                 os.symlink(moved, project / path)
+
+
+def copy_files(source: Path, target: Path, paths: Sequence[str]) -> None:
+    """Copy files to the same paths in another folder. Most of that time is the kernel's, so two threads share many."""
+
+    def copy(share: Sequence[str]) -> None:
+        for path in share:
+            copy_file(f"{source}/{path}", f"{target}/{path}")
+
+    if len(paths) < _WORTH_A_THREAD:
+        copy(paths)
+        return
+    half = len(paths) // 2
+    with ThreadPoolExecutor(1) as pool:
+        first_half = pool.submit(copy, paths[:half])
+        copy(paths[half:])
+        first_half.result()
 
 
 def copy_file(source: str, target: str) -> None:

@@ -1,6 +1,7 @@
 """Noticing that a stored run is no longer whole, so that what is left of it is never judged as if it were."""
 
 import os
+import stat
 from pathlib import Path
 
 from field_test.records.scorecard import AttemptKey, Damage, Outcome, Reason, Scorecard
@@ -20,8 +21,9 @@ def size_of(path: Path) -> int:
     size = 0
     for folder, _, names in os.walk(path):
         for name in names:
-            if not os.path.islink(f"{folder}/{name}"):
-                size += os.path.getsize(f"{folder}/{name}") + 1
+            status = os.lstat(f"{folder}/{name}")
+            if not stat.S_ISLNK(status.st_mode):
+                size += status.st_size + 1
     return size
 
 
