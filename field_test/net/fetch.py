@@ -7,7 +7,7 @@ import ssl
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -102,6 +102,12 @@ class Fetcher:
         self._failed: dict[str, UpstreamFault] = {}
         self._waiting: dict[str, float] = {}
 
+    def get_ready(self) -> None:
+        """Load the HTTP library and the certificates now, which a first request would wait for. Nothing is sent."""
+        for index in self.upstream.indexes:
+            with suppress(UpstreamFault):  # the first request will meet it again, and record it
+                self._client_for(index)
+
     def faults(self) -> list[str]:
         """The failures that no later success made good, and the requests that are still hanging."""
         return [*map(str, list(self._failed.values())), *(f"{url} did not answer" for url in self.stalled())]
@@ -195,6 +201,14 @@ class Fetcher:
         """One bare request. The response holds a connection until the caller closes it."""
         from socksio import SOCKSError
 
+        client = self._client_for(url)
+        request = client.build_request(method, url, headers=headers, content=body, timeout=timeout)
+        try:
+            return client.send(request, stream=True)
+        except SOCKSError as error:  # httpx lets this one through
+            raise UpstreamFault(f"the proxy does not speak SOCKS5: {error}") from None
+
+    def _client_for(self, url: str) -> httpx.Client:
         upstream, address = self.upstream, urlsplit(url)
         route = _Route(
             proxy=proxy_for(url, upstream.proxy, upstream.no_proxy),
@@ -204,12 +218,7 @@ class Fetcher:
             certificate=upstream.certificate(url),
         )
         with _lock:
-            client = _client(os.getpid(), route)
-        request = client.build_request(method, url, headers=headers, content=body, timeout=timeout)
-        try:
-            return client.send(request, stream=True)
-        except SOCKSError as error:  # httpx lets this one through
-            raise UpstreamFault(f"the proxy does not speak SOCKS5: {error}") from None
+            return _client(os.getpid(), route)
 
 
 class Download:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from field_test import ecosystems, limits
@@ -9,6 +10,7 @@ from field_test.config.files import ConfigFile
 from field_test.config.model import Package
 from field_test.ecosystems.registry import Registry
 from field_test.errors import BuildFault, GateError
+from field_test.net.fetch import Fetcher
 from field_test.records.scorecard import State
 from field_test.sandbox.fixtures import commit
 from field_test.sandbox.process import Captured
@@ -57,7 +59,9 @@ class Trial:
         commit(workspace.project)  # like every attempt's project: an install script may set up git hooks
         place = self.package.places[0]
         command = ecosystems.ecosystem(self.package.ecosystem).trial_command(self.build.release, place)
-        output = self.environment.shell(command, limits.PREPARING_SECONDS)
+        with ThreadPoolExecutor(1) as meanwhile:  # an installer is slow to ask for anything
+            meanwhile.submit(Fetcher(self.registry.upstream).get_ready)
+            output = self.environment.shell(command, limits.PREPARING_SECONDS)
         trial = f"a trial install of {self.build.label}"
         said = last_lines(self.environment.redactor.text(output.both), 15)
         if output.exit_code != 0:
