@@ -8,10 +8,11 @@ import gc
 import os
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, Generic, NoReturn, ParamSpec, Self, TypeVar
@@ -33,6 +34,7 @@ class WorkerLost(GateError):
 class Worker:
     pid: int
     pipe: Connection
+    forked: float = field(default_factory=time.monotonic)
 
 
 class Pending(Generic[R]):
@@ -69,7 +71,7 @@ class Workers:
 
     def submit(self, work: Callable[[], object]) -> Worker:
         """Hand `work` to a free worker, and return that worker."""
-        worker = self._idle.pop() if self._idle else self._fork()
+        worker = self._take_idle() if self._idle else self._fork()
         self._busy.append(worker)
         with suppress(OSError):  # a dead worker shows as lost in finished()
             worker.pipe.send(work)
@@ -103,6 +105,12 @@ class Workers:
                 os.waitpid(worker.pid, 0)
         self._idle.clear()
         self._busy.clear()
+
+    def _take_idle(self) -> Worker:
+        """Take the youngest, which has inherited the most of what the gate has loaded."""
+        youngest = max(self._idle, key=lambda worker: worker.forked)
+        self._idle.remove(youngest)
+        return youngest
 
     def _result_of(self, worker: Worker) -> Any:
         try:

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from field_test.errors import GateError
@@ -28,15 +29,15 @@ class Workspace:
 
     root: Path
 
-    @property
+    @cached_property
     def project(self) -> Path:
         return self.root / "app"
 
-    @property
+    @cached_property
     def home(self) -> Path:
         return self.root / "home"
 
-    @property
+    @cached_property
     def temp(self) -> Path:
         return self.root / "tmp"
 
