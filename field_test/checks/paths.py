@@ -121,7 +121,7 @@ def named_folders(tree: Tree, pattern: str) -> list[str]:
     for alternative in alternatives(pattern):
         if tree.is_dir(alternative):
             folders.add(alternative)
-        elif not has_wildcard(os.path.basename(alternative)):
+        elif has_wildcard(alternative) and not has_wildcard(os.path.basename(alternative)):
             folders.update(filter(tree.is_dir, tree.glob(alternative)))
     return sorted(folders)
 

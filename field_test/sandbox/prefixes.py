@@ -30,7 +30,7 @@ _BIN_FOLDERS = (_BIN, f"{PNPM_HOME}/bin", PNPM_HOME, f"{BUN_INSTALL}/bin")  # pn
 
 def prefix_variables(workspace: Workspace) -> dict[str, str]:
     """Return the variables that send each package manager's global installs into a workspace."""
-    variables = {name: str(workspace.home / folder) for name, folder in _VARIABLES.items()}
+    variables = {name: f"{workspace.home}/{folder}" for name, folder in _VARIABLES.items()}
     machine_wide = _machine_npmrc()
     if machine_wide:  # npm looks for this file under the prefix, so moving the prefix would lose it
         variables["npm_config_globalconfig"] = str(machine_wide)

@@ -39,7 +39,10 @@ def locate(workspace: Workspace, name: str) -> Iterator[Install]:
 
 
 def _asked_for(home: Tree, patterns: tuple[str, ...], name: str) -> Iterator[FolderFiles]:
+    present = home.names()
     for pattern in patterns:
+        if pattern.partition("/")[0] not in present:  # as with most: this runs ten times a second
+            continue
         for manifest in home.glob(f"{pattern}/package.json"):
             for key in keys_for(name, manifests.text(home, manifest)):
                 folder = f"{posixpath.dirname(manifest)}/node_modules/{key}"
