@@ -4,6 +4,7 @@ import pytest
 
 from field_test.errors import GateError
 from field_test.sandbox.fixtures import Fixture, copy_fixture
+from field_test.sandbox.template import copy_files
 
 
 @pytest.fixture
@@ -63,3 +64,24 @@ def test_a_link_to_a_folder_above_the_fixture_is_refused(app):
     (app / "up").symlink_to("..")
     with pytest.raises(GateError, match="app/up leads to a folder that holds it"):
         copied(app)
+
+
+def many_files(app):
+    names = [f"{number}.js" for number in range(501)]
+    for name in names:
+        (app / name).write_text(name)
+    return names
+
+
+def test_a_project_of_many_files_is_copied_whole(app):
+    names = many_files(app)
+    project, _ = copied(app)
+    assert [(project / name).read_text() for name in names] == names
+
+
+@pytest.mark.parametrize("lost", [0, -1])
+def test_a_file_that_cannot_be_copied_is_an_error_wherever_it_comes(app, lost):
+    names = many_files(app)
+    (app / names[lost]).unlink()
+    with pytest.raises(FileNotFoundError, match=names[lost]):
+        copy_files(app, app.parent / "common", names)
