@@ -10,6 +10,8 @@ _UNKNOWN = re.compile(
     r"|\b(is not|isn't) (an? )?(\S+ ){0,2}(command|option)|\bcommand \S+ not found|not expected in this context"
     r"|\b(option|flag) \S+ (is )?not recogni[sz]ed|provided but not defined"
 )
+# What follows "for" is known to the program: `unknown option --x for command setup`, `invalid argument "y" for --site`.
+_WHERE = re.compile(r"(?i)\sfor (the )?((sub)?command |option |flag )?\S+")
 
 
 def refuses(output: str, word: str) -> bool:
@@ -21,6 +23,7 @@ def refuses(output: str, word: str) -> bool:
             continue
         # Neither `tide setup: unknown option` nor `(choose from setup)` refuses setup.
         rest = re.split(r"(?i)choose from|did you mean|maybe you meant|\. ", line[complaint.start() :])[0]
+        rest = _WHERE.sub("", rest)
         before = line[: complaint.start()].split()[-1:] if complaint[0].lower().startswith(("is", "not")) else []
         if named.search(" ".join([*before, rest])) or (before == ["is"] and named.search(line)):
             return True

@@ -135,7 +135,8 @@ def _hidden_failures(chain: Sequence[Link], deciding: Sequence[int], line: str, 
     """Find what failed in a line that exited 0, by an exit code that it echoed or by a complaint."""
     hidden = [position for position in range(len(chain)) if position not in deciding]
     for position in hidden:
-        is_echoed = chain[position].then == ";" and "$?" in "".join(chain[position + 1].run.arguments)
+        is_followed = chain[position].then == ";" and position + 1 < len(chain)
+        is_echoed = is_followed and "$?" in "".join(chain[position + 1].run.arguments)
         codes = _ECHOED_CODE.findall(output) if is_echoed and line.count("$?") == 1 else []
         if codes:
             return [position] if int(codes[-1]) not in (0, *_STOPPED_CODES) else []

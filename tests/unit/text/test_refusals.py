@@ -27,3 +27,8 @@ def test_a_refusal_names_its_word(output, word):
 )
 def test_other_words_of_the_line_are_not_refused(output):
     assert not refuses(output, "setup")
+
+
+def test_a_flag_is_refused_after_the_command_that_it_was_for():
+    assert refuses("unknown option for setup: --fast", "--fast")
+    assert not refuses("unknown option for setup: --fast", "setup")

@@ -88,6 +88,11 @@ FAILURES = {
     "a skill's program": (block("scripts/a.sh"), failed(f"{SKILL}/scripts/a.sh", "a.sh: 2: tidd: not found", 127)),
 }
 NO_FAILURES = {
+    "a line ends in a condition": (block(SETUP), worked(SETUP), worked("npm test && ! grep -rn secret src")),
+    "the agent's own flag is refused for the doc's command": (
+        block("npx tide check"),
+        failed("npx tide check --confg x", "unknown option --confg for command check"),
+    ),
     "a skill's script worked from its own folder": (
         block("node scripts/a.js"),
         failed("node scripts/a.js", "Error: Cannot find module '/app/scripts/a.js'"),
@@ -162,6 +167,10 @@ DOUBTS = {
     "has no docker": (block("docker compose up"), failed("docker compose up", "sh: 1: docker: not found", 127)),
     "left YOUR_KEY unfilled": (block("npx tide login --key YOUR_KEY"), failed("npx tide login --key YOUR_KEY")),
     "which the agent chose": (block("npx tide use <site>"), failed("npx tide use a_b", "error: a_b is no site")),
+    "about a_b": (
+        block("npx tide up --site demo"),
+        failed("npx tide up --site a_b", 'invalid argument "a_b" for "--site" flag'),
+    ),
     "stopped before": (block(SETUP), failed(SETUP, "Command timed out\nYour name?", None)),
 }
 
