@@ -22,11 +22,14 @@ _LOOK_EVERY = 0.25  # seconds
 _STEADY = 1.0  # a server has listened for this long. A step that opens a port and then fails is none
 _BACKGROUND_START = 10.0  # the longest wait for a command that ends in & to listen
 _MOST_OUTPUT = 1_000_000
-_BROKEN_PIPE = 141  # as `yes` ends in `yes | tide init`
+BROKEN_PIPE = 141  # as `tide` may end in `tide log | head`
+_GOES_ON = re.compile(r"&&|;|\n")  # after a pipeline that ended so, the rest was skipped or its failure hidden
 _FILTER = re.compile(r"\b(e?grep|rg) [^\n]*[^|]\|[^|]")  # exits 1 on no match, which fails no pipeline for a reader
 # The trap notes a failure in the middle of `a; b`, as `set -e` would, and leaves the shell alive.
 # A plain sh has no such trap or option, and `command` keeps that from ending it.
+# `yes` always ends with a broken pipe, which is no failure.
 _STEP = """\
+yes() {{ command yes "$@" || :; }}
 command set {pipefail}o pipefail; _failed=; command trap '_failed=${{_failed:-$?}}' ERR
 {{ eval {command}; }} </dev/null >{log} 2>&1 {status}>&-
 _last=$?; command trap - ERR; echo "${{_failed:-$_last}}" >&{status}
@@ -91,7 +94,7 @@ class Shell:
             if exit_code == 0 and _is_background(command):
                 ending, exit_code = self._wait_for_background(earlier, begun + seconds)
             output = Path(log.name).read_bytes()[-_MOST_OUTPUT:].decode("utf-8", "replace")
-        if exit_code == _BROKEN_PIPE and "|" in command:
+        if exit_code == BROKEN_PIPE and "|" in command and not _GOES_ON.search(command):
             exit_code = 0
         return Result(ending, exit_code, output, round(time.monotonic() - begun, 3))
 

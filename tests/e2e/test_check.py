@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.gate import DONE_CHECK
 from tests.support.guides import CLI, guide
-from tests.support.packages import wheel
+from tests.support.packages import npm_tarball, wheel
 from tests.support.tools import need
 
 REPLY_CHECK = '[[checks]]\nname = "told"\ntype = "reply"\ncontains = "never said"\n'
@@ -78,3 +78,23 @@ def test_a_site_or_a_skill_is_checked_like_a_package(gate, table, path, doc, exi
     gate.write(path, doc)
     run = gate.command("check")
     assert (run.exit_code, run.stdout[: len(first_line)]) == (exit_code, first_line), run
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("step", ["node node_modules/widget/cli.js", "true"], ids=["a step", "a check"])
+def test_what_fails_on_another_version_is_no_fault_of_the_build(gate, step):
+    gate.upstream.publish(npm_tarball(gate.root / "old.tgz", version="0.9.0", files={"cli.js": "process.exit(3)"}))
+    gate.npm('follow = "GUIDE.md#Setup"', files={"GUIDE.md": guide("npm install widget@0.9.0", step), "cli.js": ""})
+    run = gate.command("check", "--json")
+    assert run.exit_code == 2, run
+    assert {problem["reason"] for problem in json.loads(run.stdout)["problems"]} == {"wrong-build"}
+
+
+@pytest.mark.slow
+def test_a_check_that_fails_while_the_registry_is_down_is_no_fault(gate):
+    check = '[[checks]]\nname = "builds"\ntype = "command"\nrun = "npm install helper"'
+    gate.npm('follow = "GUIDE.md#Setup"', check, files={"GUIDE.md": guide("npm install widget")})
+    gate.upstream.fails = lambda path: "helper" in path
+    run = gate.command("check", "--json")
+    assert run.exit_code == 2, run
+    assert [problem["reason"] for problem in json.loads(run.stdout)["problems"]] == ["machine"]

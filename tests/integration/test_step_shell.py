@@ -31,6 +31,14 @@ def test_a_step_has_the_exit_code_of_its_first_failure_and_the_shell_goes_on(she
     assert (shell.run(command).exit_code, shell.run("echo on").output) == (exit_code, "on\n")
 
 
+@pytest.mark.parametrize(
+    ("command", "exit_code"),
+    [("yes | true && (exit 3)", 3), ("yes | true; false", 1), ("yes | true && true", 0), ("seq 999999 | head -1", 0), ("seq 999999 | head -1 && false", 141)],
+)  # fmt: skip
+def test_a_pipe_that_is_closed_early_hides_no_failure(shell, command, exit_code):
+    assert shell.run(command).exit_code == exit_code
+
+
 def test_a_server_is_stopped_once_it_listens(shell):
     result = shell.run(LISTEN % 60, may_serve=True, seconds=30)
     assert (result.ending, result.worked) == ("served", True)

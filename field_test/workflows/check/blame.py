@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from field_test.docs import is_readme
 from field_test.steps.managers import family_of, uses_in
+from field_test.steps.shell import BROKEN_PIPE
 from field_test.steps.step import Step
 from field_test.text import nearest, shell_words, strip_escapes
 from field_test.text.refusals import refuses
@@ -109,6 +110,9 @@ def blame(ran: Ran, known: Circumstances) -> Blame | None:
         return _never_ended(ran, output)
     if ran.result.worked:
         return _ignored_flag(ran.step, output) or _unanswered(ran, output)
+    if ran.result.exit_code == BROKEN_PIPE and "|" in ran.step.text:
+        message = "a pipe was closed early, which hides how the rest of the line would go"
+        return Blame("doubt", "broken-pipe", message, "Put that pipeline on a line of its own")
     if _NOT_SHELL.search(output):
         advice = "Mark its block with the language that it is in, or leave it out with `follow`"
         return Blame("doubt", "not-shell", "bash cannot read it, and it may be code in another language", advice)

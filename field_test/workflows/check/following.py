@@ -13,7 +13,7 @@ from field_test.agents.transcript import Transcript
 from field_test.attempt.environment import Environment, SandboxFault, open_environment
 from field_test.attempt.job import Job
 from field_test.attempt.observe import baseline_of, machine_faults, observe
-from field_test.checks.check import Check
+from field_test.checks.check import Check, CheckContext
 from field_test.config.model import Package
 from field_test.errors import GateError
 from field_test.records.scorecard import CheckResult, Evidence
@@ -83,24 +83,31 @@ def follow(job: Job) -> Followed:
         runnable = list(takewhile(lambda step: not step.blanks and not off_limits(step), followed.commands))
         with environment.offer.watch() as observer:
             ran = _run(environment, runnable, task.timeout)
-        faults = machine_faults(environment, job)
-        followed = replace(followed, ran=ran, machine_fault=faults[0].detail if faults else None)
-        if len(ran) < len(followed.commands) or not ran[-1].result.worked:
-            return followed
         transcript = Transcript("check", environment.redactor)
         environment.cleanup.callback(transcript.close)
         observed = observe(environment, job, observer, transcript, baseline_of(environment, job))
-        scripted = [check for check in task.checks if not needs_an_agent(check)]
-        with environment.offer.set_aside():
-            results = checks.run_all([check for check in scripted if not check.runs_code], observed.check_context, None)
-        results += checks.run_all([check for check in scripted if check.runs_code], observed.check_context, None)
-        order = [check.name for check in scripted]
+        results = []
+        if len(ran) == len(followed.commands) and ran[-1].result.worked:
+            results = _run_checks(environment, task.checks, observed.check_context)
+        faults = machine_faults(environment, job)
         evidence = observed.delivery.evidence
         return replace(
             followed,
-            checks=sorted(results, key=lambda result: order.index(result.name)),
+            ran=ran,
+            checks=results,
             evidence=evidence.parts.get("package", evidence) if job.context.file.config.package else None,
+            machine_fault=faults[0].detail if faults else None,
         )
+
+
+def _run_checks(environment: Environment, wanted: Sequence[Check], context: CheckContext) -> list[CheckResult]:
+    """Run the checks that need no agent, and return their results in the config's order."""
+    scripted = [check for check in wanted if not needs_an_agent(check)]
+    with environment.offer.set_aside():
+        results = checks.run_all([check for check in scripted if not check.runs_code], context, None)
+    results += checks.run_all([check for check in scripted if check.runs_code], context, None)
+    order = [check.name for check in scripted]
+    return sorted(results, key=lambda result: order.index(result.name))
 
 
 def _plan(job: Job, environment: Environment) -> list[Step]:

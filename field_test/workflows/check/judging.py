@@ -41,8 +41,11 @@ class Judge:
             return [self._no_step(cell, followed)]
         for ran in followed.ran:
             found = blame(ran, self._circumstances(followed, ran.step))
-            if found:
-                return [self._at(ran.step, found, _error_of(ran))]
+            if found is None:
+                continue
+            if not any(use.installs for use in uses_in(ran.step.text)):
+                found = _unless_on_another_version(found, followed)
+            return [self._at(ran.step, found, _error_of(ran))]
         if len(followed.ran) < len(followed.commands):
             step = followed.commands[len(followed.ran)]
             obstacle = why_not_run(step)
@@ -166,21 +169,22 @@ class Judge:
         package = self.known.package
         getting = [step for step in followed.commands if any(use.spec_of(package) for use in uses_in(step.text))]
         message = f"the steps worked, but not with the build under test: {evidence.detail}"
-        advice = "Let the docs pin no other version. npm also takes an older one if the build's `engines` bar this Node"
-        yield self._at((getting or followed.commands)[-1], Blame("doubt", "wrong-build", message, advice))
+        yield self._at((getting or followed.commands)[-1], _wrong_build(message))
 
     def _failed_checks(self, cell: Cell, followed: Followed) -> Iterator[Problem]:
         """A check has no line of its own, so it is told at the last step, after which it should have held."""
         for result in followed.checks:
             if result.passed or result.skipped:
                 continue
-            found = self._blame_for_check(cell, followed, result)
+            found = _unless_on_another_version(self._blame_for_check(cell, followed, result), followed)
             yield self._at(followed.commands[-1], found, result.detail).replace(command="")
 
     def _blame_for_check(self, cell: Cell, followed: Followed, result: CheckResult) -> Blame:
         if result.broken:
             return Blame("doubt", "broken-check", f"the check '{result.name}' could not do its job", "Mend the check")
         fails = f"every step ran, and the check '{result.name}' fails"
+        if followed.machine_fault:
+            return Blame("doubt", "machine", f"{fails}, but {followed.machine_fault}", "Try again")
         manual = self._manual_among(followed.steps)
         if manual:
             return after_a_manual_step(fails, manual)
@@ -225,3 +229,16 @@ def _check_record(result: CheckResult) -> CheckRecord:
     if result.broken:
         return record.replace(status="broken")
     return record if result.passed else record.replace(status="failed")
+
+
+def _unless_on_another_version(found: Blame, followed: Followed) -> Blame:
+    """What failed on another version than the build is no fault of the build's."""
+    evidence = followed.evidence
+    if found.level != "fault" or evidence is None or evidence.state is not State.OTHER_VERSION:
+        return found
+    return _wrong_build(f"{found.message}, but not with the build under test: {evidence.detail}")
+
+
+def _wrong_build(message: str) -> Blame:
+    advice = "Let the docs pin no other version. npm also takes an older one if the build's `engines` bar this Node"
+    return Blame("doubt", "wrong-build", message, advice)

@@ -55,6 +55,7 @@ def test_the_docs_or_the_build_are_at_fault(command, output, exit_code, reason):
         ("npx tide up", "? Which site", None, "terminal"),
         ("npm create tide", "? Name\nOperation cancelled\n", 0, "terminal"),
         ("npm init @tide", "", 13, "terminal"),
+        ("npx tide log | head && npx tide up", "", 141, "broken-pipe"),
         ("npx tide watch", "watching\n", None, "never-ends"),
         ("npx tide up", "You are not logged in", 1, "login"),
         ("npx tide up", "TIDE_API_KEY is required", 1, "login"),
