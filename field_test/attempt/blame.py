@@ -8,9 +8,14 @@ from field_test.records.scorecard import Fault, Reason
 from field_test.relay import blame as wire
 
 
-def must_stop(transcript: Transcript) -> bool:
-    """Whether to end the agent now: it is done, it is out of money, or its retries are of no use."""
-    return transcript.should_end() or _stopped_by_relay(transcript) is not None
+def reason_to_stop(transcript: Transcript) -> Fault | None:
+    """Say why to end the agent now, if it is out of money or its retries are of no use."""
+    if transcript.relay is None:
+        return None
+    spent = transcript.relay.over_budget()
+    if spent:
+        return Fault(reason=Reason.OVER_BUDGET, detail=spent)
+    return wire.hopeless(transcript.relay.calls())
 
 
 def at_timeout(transcript: Transcript, timeout: float) -> Fault | None:
@@ -25,10 +30,10 @@ def at_timeout(transcript: Transcript, timeout: float) -> Fault | None:
     return delay or Fault(reason=Reason.TIMEOUT, detail=f"the agent was still at work after {timeout:g} s")
 
 
-def at_end(transcript: Transcript, exit_code: int | None, overtime: Fault | None) -> Fault | None:
-    """Say why a turn ended badly, if it did. `overtime` is the answer of `at_timeout`, if time ran out."""
+def at_end(transcript: Transcript, exit_code: int | None, ended_for: Fault | None) -> Fault | None:
+    """Say why a turn ended badly, if it did. `ended_for` is the reason for which the gate ended it, if any."""
     reported = transcript.end_turn(exit_code)
-    return _stopped_by_relay(transcript) or overtime or weigh(reported, _conversation(transcript))
+    return reason_to_stop(transcript) or ended_for or weigh(reported, _conversation(transcript))
 
 
 def weigh(reported: Fault | None, calls: Sequence[ModelCall]) -> Fault | None:
@@ -66,12 +71,3 @@ def _conversation(transcript: Transcript) -> Sequence[ModelCall]:
     if not wire.has_conversation(calls):
         return ()
     return calls
-
-
-def _stopped_by_relay(transcript: Transcript) -> Fault | None:
-    if transcript.relay is None:
-        return None
-    spent = transcript.relay.over_budget()
-    if spent:
-        return Fault(reason=Reason.OVER_BUDGET, detail=spent)
-    return wire.hopeless(transcript.relay.calls())

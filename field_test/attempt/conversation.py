@@ -101,7 +101,7 @@ class _Recorder(Listener):
         self._out = out
         self._err = err
         self._timeout = timeout
-        self.overtime: Fault | None = None
+        self.ended_for: Fault | None = None  # kept, as a call that a dying agent begins would hide it
 
     def stdout(self, data: bytes) -> bytes | None:
         self._out.write(data)
@@ -112,10 +112,11 @@ class _Recorder(Listener):
         self.transcript.stderr(data)
 
     def tick(self) -> bool:
-        return blame.must_stop(self.transcript)
+        self.ended_for = blame.reason_to_stop(self.transcript)
+        return self.transcript.should_end() or self.ended_for is not None
 
     def time_up(self) -> None:
-        self.overtime = blame.at_timeout(self.transcript, self._timeout)
+        self.ended_for = blame.at_timeout(self.transcript, self._timeout)
 
 
 class _Conversation:
@@ -194,7 +195,7 @@ class _Conversation:
         self.seconds += result.seconds
         self.exit_code = result.exit_code
         self.ended_processes += [self._environment.redactor.excerpt(line) for line in result.ended]
-        self.fault = blame.at_end(self._transcript, result.exit_code, self._recorder.overtime)
+        self.fault = blame.at_end(self._transcript, result.exit_code, self._recorder.ended_for)
         has_own_trajectory = not isinstance(self._agent, CommandAgent)
         relaying.add_what_the_relay_saw(self._transcript, has_own_trajectory=has_own_trajectory)
         if not result.started:

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from tests.support.gate import DONE_CHECK, SUCCEED
+from tests.support.gate import DONE_CHECK, SUCCEED, UNPACK
 from tests.support.parent_proxy import Authority, ParentProxy
 from tests.support.provider import KEY, SAMPLES, Answer, Provider, sse
 
@@ -68,3 +68,13 @@ def test_a_command_check_keeps_the_key_that_the_config_passes(gate, provider):
 def test_a_base_url_that_is_none_is_refused_before_launch(gate):
     gate.configure().env["OPENAI_BASE_URL"] = "gateway.example/v1"
     gate.run("--provider", "openai", cmd="true").refused("OPENAI_BASE_URL is not a URL")
+
+
+def test_a_call_that_an_agent_makes_as_it_is_ended_does_not_hide_why_it_was(gate):
+    denied = Answer([b'{"error": {"type": "authentication_error"}}'], status=401)
+    agent = f"{UNPACK}\nlast() {{ {ask()}; exit; }}; trap last TERM\n" + f"{ask()}\n" * 3 + "sleep 30 & wait"
+    with Provider(denied, denied, denied, Answer([sse(*SAMPLE.events)])) as server:
+        gate.env |= {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": server.url}
+        run = gate.configure().run("--provider", "anthropic", cmd=agent)
+    assert len(server.received) == 4
+    run.expect(2, "auth")

@@ -140,6 +140,12 @@ def test_without_the_workspace_a_known_failure_stands_and_anything_else_runs_aga
     assert "cannot be graded" in gate.run("--resume", "latest").expect(exit_code, *reasons).output
 
 
+def test_a_project_of_which_too_much_was_not_kept_is_not_graded_without_it(gate):
+    agent = f"{SUCCEED}; seq 1200 | xargs -I N ln -s node_modules/widget link-N"
+    stopped_in_a_check(gate, agent, interrupt, then="test $(ls -d link-* | wc -l) = 1200")
+    assert "too much of its project" in gate.run("--resume", "latest").expect(0, "interrupted", None).output
+
+
 def test_clean_removes_a_workspace_that_waits(gate):
     waiting = set_aside(stopped_in_a_check(gate, SUCCEED, interrupt).card)
     assert waiting.is_dir()
