@@ -11,7 +11,7 @@ from typing import Self
 
 from field_test.agents.agent import Agent, StubTask
 from field_test.agents.transcript import Transcript
-from field_test.config.sources import Source, join_sources
+from field_test.config.sources import Source, join_sources, split_sources
 from field_test.net.service import Service
 from field_test.records.finding import DocLine
 from field_test.records.run import StoredBuild
@@ -95,8 +95,10 @@ class SeveralSubjects:
 
     def restore(self, run_folder: Path, stored: StoredBuild) -> "SeveralArtifacts":
         artifacts = dict(self.any_version().parts)
+        sources = split_sources(stored.source)  # the first build is stored under the source of them all
         for build in stored.each():
-            artifacts[build.subject] = self.parts[build.subject].restore(run_folder, build)
+            own = build.replace(source=sources[build.subject])
+            artifacts[build.subject] = self.parts[build.subject].restore(run_folder, own)
         return SeveralArtifacts(self, stored.source, artifacts)
 
     def any_version(self) -> "SeveralArtifacts":

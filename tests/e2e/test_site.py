@@ -145,3 +145,10 @@ def test_lint_finds_a_link_to_a_page_that_the_site_lacks(gate):
     linted = built_from_markdown(gate).command("lint")
     assert linted.exit_code == 1
     assert "docs/setup.md:5  broken-link  /more/" in linted.stdout
+
+
+def test_a_folder_whose_name_begins_with_published_is_taken_from_a_commit(gate):
+    need("git")
+    configure_site(gate, source="published-docs").write("published-docs/install.md", PAGE)
+    gate.sh("git init -q && git add . && git -c user.name=a -c user.email=a@b.example commit -qm old")
+    gate.run("--source", "git:HEAD", cmd=FOLLOW).expect(0, None)

@@ -83,3 +83,10 @@ def test_a_skill_alone_has_no_release_to_rerun(gate):
     result = gate.command("rerun", "latest")
     assert result.exit_code == 2
     assert "no published release" in result.stderr
+
+
+def test_a_skill_beside_any_version_of_a_package_can_be_rerun(gate):
+    gate.configure(tables=f'[skill]\nsource = "skills/widget"\n{DONE_CHECK}').write("skills/widget/SKILL.md", SKILL)
+    gate.run(agent="stub:refusing")
+    gate.command("rerun", "latest")
+    assert len(gate.runs()) == 2

@@ -9,7 +9,7 @@ from pathlib import Path
 from field_test import limits
 from field_test.config.files import ConfigFile
 from field_test.config.site import Site
-from field_test.config.sources import Source
+from field_test.config.sources import Source, is_path
 from field_test.errors import BuildFault
 from field_test.sandbox.globs import is_glob
 from field_test.sandbox.tree import TooLarge, Tree
@@ -100,7 +100,7 @@ def _sources(file: ConfigFile, site: Site, listed: Sequence[str], built: Path) -
 
 
 def _own_folder(file: ConfigFile, site: Site, source: Source) -> Path:
-    if site.source.lower().startswith(("git:", "published")):
+    if not is_path(site.source):
         raise file.error(f"source '{source.text}' takes the folder in site.source from a commit, and that names none")
     return file.resolve(site.source)
 
