@@ -6,9 +6,9 @@ from typing import ClassVar
 
 from field_test.agents.events import EventTranscript
 from field_test.records.scorecard import Fault, Reason
+from field_test.relay.blame import LONGEST_WAIT, SHARE_OF_TIME
 from field_test.text import last_lines
 
-_LONGEST_SILENCE = 120.0
 _NO_ACCESS = re.compile(
     r"(?i)api[ _]key|not logged in|authenticat|unauthori[sz]ed|credit balance|billing_error|insufficient_quota"
     r"|quota exceeded\. check your plan"
@@ -82,7 +82,7 @@ class CliTranscript(EventTranscript):
             return self.retrying
         silence = self._silence()
         lost = self._retried + max(silence, self._longest_wait)
-        if silence < _LONGEST_SILENCE and lost < timeout / 4:
+        if silence < LONGEST_WAIT and lost < timeout * SHARE_OF_TIME:
             return None
         return Fault(reason=Reason.PROVIDER, detail=f"time ran out after {lost:.0f} s of waiting on the model")
 

@@ -10,6 +10,7 @@ from field_test.agents.cli import GOOGLE_CLOUD, PERSONA_FILE, CliAgent, host_of,
 from field_test.agents.cli_transcript import CliTranscript
 from field_test.agents.events import Event
 from field_test.records.scorecard import Fault, Reason
+from field_test.relay.blame import MOST_CUTS
 from field_test.relay.wire.base import text_of
 from field_test.store.redaction import looks_secret
 
@@ -17,7 +18,6 @@ from field_test.store.redaction import looks_secret
 _CATALOGUE = json.loads(Path(__file__).with_suffix(".json").read_bytes())
 _CLOUDS = {"amazon-bedrock": ("AWS_*",), "google-vertex": GOOGLE_CLOUD, "google-vertex-anthropic": GOOGLE_CLOUD}
 _ENV = {"OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_LSP_DOWNLOAD": "1"}
-_MOST_CUT_OFF = 5  # answers in a row. It would ask again without a pause, and without end
 
 
 class OpencodeTranscript(CliTranscript):
@@ -27,11 +27,11 @@ class OpencodeTranscript(CliTranscript):
     _cut_off = 0
 
     def should_end(self) -> bool:
-        return self._cut_off >= _MOST_CUT_OFF or super().should_end()
+        return self._cut_off >= MOST_CUTS or super().should_end()
 
     def end_turn(self, exit_code: int | None) -> Fault | None:
-        if self._cut_off >= _MOST_CUT_OFF:
-            self.fail(None, f"the model's answer broke off {_MOST_CUT_OFF} times in a row")
+        if self._cut_off >= MOST_CUTS:
+            self.fail(None, f"the model's answer broke off {MOST_CUTS} times in a row")
         return super().end_turn(exit_code)
 
     def on_event(self, event: Event) -> None:

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from werkzeug import Request, Response
-from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+from werkzeug.exceptions import HTTPException
 
 from field_test import limits
 from field_test.config.model import Api, Route
 from field_test.net.front import StandIn
-from field_test.net.web import raw_headers
+from field_test.net.web import raw_headers, read_body
 from field_test.records.request import ApiRequest
 from field_test.sandbox.tree import path_matches
 from field_test.store.redaction import Redactor
@@ -58,7 +58,7 @@ class StandInApi(StandIn):
 
     def respond(self, request: Request) -> Response:
         try:
-            data = _received(request)
+            data = read_body(request, limits.REQUEST_BODY)
         except HTTPException as error:
             problem = f"is cut short or over {limits.size(limits.REQUEST_BODY)}"
             response = _error(error.code or 400, f"the body {problem}")
@@ -114,15 +114,6 @@ class StandInApi(StandIn):
             self.overflowed = self._logged > limits.REQUEST_LOG
             if not self.overflowed:
                 self.requests.append(entry)
-
-
-def _received(request: Request) -> bytes:
-    """Read a body, up to the limit."""
-    request.max_content_length = limits.REQUEST_BODY + 1  # a chunked body is cut there in silence
-    data = request.get_data()
-    if len(data) > limits.REQUEST_BODY:
-        raise RequestEntityTooLarge
-    return data
 
 
 def _headers(request: Request) -> dict[str, str]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from werkzeug import Request, Response
+from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.serving import ThreadedWSGIServer, WSGIRequestHandler
 from werkzeug.wsgi import ClosingIterator
 
@@ -18,6 +19,15 @@ _RAW_HEADERS = "field_test.headers"
 def raw_headers(request: Request) -> list[tuple[str, str]]:
     """List a request's headers as they were sent. WSGI respells their names, and drops those with an underscore."""
     return list(request.environ[_RAW_HEADERS])
+
+
+def read_body(request: Request, limit: int) -> bytes:
+    """Read a request whole. Werkzeug cuts a chunked one off at its limit in silence, so that is set one byte higher."""
+    request.max_content_length = limit + 1
+    body = request.get_data(cache=False)
+    if len(body) > limit:
+        raise RequestEntityTooLarge
+    return body
 
 
 class _Handler(WSGIRequestHandler):

@@ -8,7 +8,7 @@ from werkzeug import Request, Response
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from field_test import limits
-from field_test.net.web import WebServer, raw_headers
+from field_test.net.web import WebServer, raw_headers, read_body
 from field_test.records.model_call import Ending, ModelCall, Role
 from field_test.records.scorecard import Fault, Reason
 from field_test.records.trajectory import Trajectory
@@ -114,7 +114,7 @@ class Relay(WebServer):
             self._limit_reached = f"the agent made over {limits.MODEL_CALLS} calls, which is all that the relay takes"
             return error_response(400, "too many requests")
         try:
-            body = _read_body(request)
+            body = read_body(request, limits.MODEL_REQUEST)
         except RequestEntityTooLarge:
             self._limit_reached = f"a request to the model was over the relay's {limits.size(limits.MODEL_REQUEST)}"
             return error_response(413, "the request is too large")
@@ -141,12 +141,3 @@ class Relay(WebServer):
         self._journal.open(replace(asked, is_forwarded=False), body).end(Ending.OVER_BUDGET)
         self._has_refused = True
         return error_response(400, f"the spending limit of ${self._budget:g} has been reached")
-
-
-def _read_body(request: Request) -> bytes:
-    """Read a request whole. Werkzeug cuts a chunked one off at its limit, so that is set one byte higher."""
-    request.max_content_length = limits.MODEL_REQUEST + 1
-    body = request.get_data(cache=False)
-    if len(body) > limits.MODEL_REQUEST:
-        raise RequestEntityTooLarge
-    return body

@@ -5,7 +5,7 @@ has an error and no failure.
 """
 
 from collections.abc import Sequence
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, SubElement
 
 from field_test.records.pass_rate import Course
 from field_test.records.run import PlannedCell
@@ -14,10 +14,10 @@ from field_test.records.stored import StoredRun
 from field_test.records.summary import Summary, Verdict
 from field_test.report import course_words, words
 from field_test.report.escaping import harmless
+from field_test.report.junit_document import as_document
 from field_test.verdict import stopping
 from field_test.verdict.stopping import Decision
 
-_COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 _PROBLEMS = {Verdict.FAIL: "failure", Verdict.INCONCLUSIVE: "error"}
 
 
@@ -40,11 +40,7 @@ def render(stored: StoredRun, summary: Summary) -> str:
         if decision.course is not None:
             suite.append(_pass_rate(cell, decision.course, decision.verdict))
     _add_verdict(root, summary)
-    for element in (root, *root):
-        for attribute, tag in _COUNTS.items():
-            element.set(attribute, str(len(element.findall(f".//{tag}"))))
-    indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+    return as_document(root)
 
 
 def _rounds(cell: PlannedCell, cards: Sequence[Scorecard], decision: Decision) -> list[Element]:

@@ -58,10 +58,8 @@ def take_docs_out(artifact: Artifact, scratch: Path) -> Artifact:
 def _without_docs(session: Session, artifact: Artifact, cell: Cell) -> Artifact:
     session.progress.step(f"taking the docs out of {artifact.label}")
     bare = session.call(take_docs_out, artifact, session.scratch)
-    if not bare.needs_trial:
-        return bare
     try:
-        return session.start_trial(bare, cell.task.env).result()
+        return session.try_out(bare, cell.task.env)
     except BuildFault as fault:  # it is no finding: nobody will publish this build
         raise GateError(f"arm '{cell.planned.arm}' cannot be run: without the docs, {fault.detail}") from None
 

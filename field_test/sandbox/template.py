@@ -69,7 +69,7 @@ class Template:
             elif entry.is_file():
                 files.append(path)
         names = [os.fsencode(value) for value in self.variables.values()]
-        bound = {path for path in files if _is_bound(f"{self.project}/{path}", names)}
+        bound = {path for path in files if names and _is_bound(f"{self.project}/{path}", names)}
         return replace(
             self,
             folders=(*self.folders, *folders),

@@ -74,10 +74,10 @@ def _is_telling(passage: Passage, told: str) -> bool:
     """One guessable command between two code fences shows nothing, and nor does a line of the prompt."""
     if any(line in told for line in passage):
         return False
-    return sum(map(_has_words, passage)) >= 2
+    return sum(map(has_words, passage)) >= 2
 
 
-def _has_words(line: str) -> bool:
+def has_words(line: str) -> bool:
     return re.search(r"\w", line) is not None and not line.startswith(("```", "~~~"))
 
 

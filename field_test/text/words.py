@@ -36,3 +36,13 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     if meant is not None:
         return f"Did you mean '{meant}'?"
     return f"Choose from: {', '.join(known)}."
+
+
+def whole_word(word: str) -> str:
+    """A pattern for the word where it is no part of a longer one. A hyphen joins words."""
+    return rf"(?<![\w-]){re.escape(word)}(?![\w-])"
+
+
+def mentions(text: str, word: str) -> bool:
+    """Whether a text holds a whole word."""
+    return re.search(whole_word(word), text) is not None

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, replace
 
 from field_test.records.trajectory import ToolCall, ToolResult, Trajectory
-from field_test.text import strip_escapes
+from field_test.text import mentions, strip_escapes
 from field_test.trace.shell import Invocation, invocations
 
 _MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun", "pip", "uv", "poetry"})
@@ -90,7 +90,7 @@ class Action:
         """Count the words of a command that the error repeats."""
         words = {run.program, run.subcommand or run.program, *run.flags}
         error = self.error
-        return sum(1 for word in words if re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", error))
+        return sum(1 for word in words if mentions(error, word))
 
     @property
     def error(self) -> str:

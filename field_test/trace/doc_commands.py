@@ -9,11 +9,11 @@ from field_test.docs.quoting import line_as_read
 from field_test.records.doc_use import DocCommand
 from field_test.records.finding import DocLine
 from field_test.records.trajectory import Trajectory
-from field_test.text import clip, decode
+from field_test.text import clip, decode, mentions
 from field_test.text.refusals import refuses
 from field_test.trace.actions import is_install
 from field_test.trace.documented import Copy, Documented, copy_of, documented, is_same_path
-from field_test.trace.endings import Ending, Ran, commands_run, is_missing, mentions
+from field_test.trace.endings import Ending, Ran, commands_run, is_missing
 
 _MOST = 20
 _FINE = (Ending.WORKED, Ending.HIDDEN)

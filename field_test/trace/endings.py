@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from field_test.records.trajectory import ToolCall, ToolResult, Trajectory
-from field_test.text import strip_escapes
+from field_test.text import mentions, strip_escapes
 from field_test.trace.actions import is_install
 from field_test.trace.shell import Link, links
 
@@ -212,8 +212,3 @@ def is_missing(program: str, output: str) -> bool:
     """Whether the shell says that there is no such program."""
     name = rf"{re.escape(program)}[\d.]*"
     return re.search(rf"(^|[\s/]){name}: (command )?not found|command not found: {name}$", output, re.M) is not None
-
-
-def mentions(text: str, word: str) -> bool:
-    """Whether a text holds a whole word."""
-    return re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text) is not None

@@ -168,3 +168,14 @@ def describe_error(error: Any) -> str:
             codes = [str(error[key]) for key in ("type", "code", "status") if error.get(key) not in (None, "error")]
             return describe_error(": ".join([*dict.fromkeys(codes), str(message)]))
     return clip(" ".join(str(error).split()), _LONGEST_ERROR)
+
+
+def openai_tokens(usage: Json, input_key: str, output_key: str) -> Tokens:
+    """Read the usage of either of OpenAI's formats, which differ only in these names."""
+    details = usage.get(f"{input_key}_details") or {}
+    return Tokens(
+        input=usage[input_key],
+        cached=details.get("cached_tokens") or 0,
+        cache_written=details.get("cache_write_tokens") or 0,
+        output=usage[output_key],
+    )

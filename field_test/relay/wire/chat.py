@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from field_test.records.model_call import Tokens
-from field_test.relay.wire.base import Json, Message, Prompt, Reply, Wire, describe_error, text_of
+from field_test.relay.wire.base import Json, Message, Prompt, Reply, Wire, describe_error, openai_tokens, text_of
 
 
 def read_prompt(path: str, body: Json) -> Prompt:
@@ -47,13 +46,7 @@ class ChatReply(Reply):
         self.name_model(event.get("model"))
         usage = event.get("usage")
         if usage:
-            details = usage.get("prompt_tokens_details") or {}
-            self.tokens = Tokens(
-                input=usage["prompt_tokens"],
-                cached=details.get("cached_tokens") or 0,
-                cache_written=details.get("cache_write_tokens") or 0,
-                output=usage["completion_tokens"],
-            )
+            self.tokens = openai_tokens(usage, "prompt_tokens", "completion_tokens")
         for choice in event.get("choices") or ():
             if not choice.get("index"):
                 self._read_message(choice.get("delta") or choice.get("message") or {})

@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from field_test.records.model_call import Tokens
-from field_test.relay.wire.base import Json, Message, Prompt, Reply, Wire, describe_error, text_of
+from field_test.relay.wire.base import Json, Message, Prompt, Reply, Wire, describe_error, openai_tokens, text_of
 
 _BUILT_IN_TOOLS = ("shell", "local_shell", "apply_patch")  # the provider defines them, and the agent runs them
 _TOOL_CALLS = ("function_call", "custom_tool_call", "shell_call", "local_shell_call", "apply_patch_call")
@@ -82,13 +81,7 @@ class ResponsesReply(Reply):
         self.name_model(answer.get("model"))
         usage = answer.get("usage")
         if usage:
-            details = usage.get("input_tokens_details") or {}
-            self.tokens = Tokens(
-                input=usage["input_tokens"],
-                cached=details.get("cached_tokens") or 0,
-                cache_written=details.get("cache_write_tokens") or 0,
-                output=usage["output_tokens"],
-            )
+            self.tokens = openai_tokens(usage, "input_tokens", "output_tokens")
         if not self._has_items:
             for item in answer.get("output") or ():
                 self._read_item(item)

@@ -10,6 +10,7 @@ from field_test.errors import GateError
 from field_test.records.run import StoredBuild
 from field_test.sandbox.tree import file_digest
 from field_test.subjects.package.build import Build, files_hash
+from field_test.subjects.stored import stored_archive
 from field_test.text import digest
 
 
@@ -39,9 +40,7 @@ def store_build(build: Build, run_folder: Path, place: Path) -> StoredBuild:
 
 def restore_build(run_folder: Path, stored: StoredBuild, package: Package) -> Build:
     """Read a stored build back, unless its archive has changed."""
-    archive = run_folder / stored.archive
-    if file_digest(archive) != stored.sha256:
-        raise GateError(f"the stored build {archive} is missing or has changed")
+    archive = stored_archive(run_folder, stored, "build")
     ecosystem = ecosystems.ecosystem(package.ecosystem)
     build = Build(
         source=stored.source,

@@ -14,7 +14,7 @@ from field_test.errors import BuildFault
 from field_test.sandbox.globs import is_glob
 from field_test.sandbox.tree import TooLarge, Tree
 from field_test.store.runs import results_folder
-from field_test.subjects.commits import check_out
+from field_test.subjects.folders import open_folder
 from field_test.subjects.published import NotDeployed, require_same_docs
 from field_test.subjects.site import authored, folder, live, paths
 from field_test.subjects.site.archive import Page, pack
@@ -39,9 +39,7 @@ class SiteBuild:
 def from_folder(file: ConfigFile, site: Site, source: Source, scratch: Path) -> SiteBuild:
     """Pack a folder, as it is now or as it was in a commit."""
     in_the_tree = source.path or _own_folder(file, site, source)
-    top = source.path or check_out(in_the_tree, source, scratch).resolve()
-    own_files = [file.path, results_folder(file.path, None)]
-    private = [top / path.relative_to(in_the_tree) for path in own_files if path.is_relative_to(in_the_tree)]
+    top, private = open_folder(file, source, in_the_tree, scratch)
     files = folder.files_in(top, site, private)
     listed = folder.listed_pages(site, files, source.text)
     packed = pack(folder.read_pages(files), scratch)

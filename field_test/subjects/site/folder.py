@@ -9,6 +9,7 @@ from field_test import limits
 from field_test.config.site import Site
 from field_test.errors import BuildFault, GateError
 from field_test.sandbox.globs import is_glob
+from field_test.subjects.folders import link_target
 from field_test.subjects.site import paths
 from field_test.subjects.site.archive import Page
 from field_test.text import nearest
@@ -71,7 +72,7 @@ def _walk(folder: Path, top: Path, private: Collection[Path], above: Sequence[Pa
     for entry in entries:
         if _is_never_deployed(entry.name):
             continue
-        path = _target(Path(entry.path), top, (*above, folder)) if entry.is_symlink() else Path(entry.path)
+        path = link_target(Path(entry.path), top, (*above, folder), "site") if entry.is_symlink() else Path(entry.path)
         if path in private:
             continue
         if not entry.name.isprintable():
@@ -85,18 +86,6 @@ def _walk(folder: Path, top: Path, private: Collection[Path], above: Sequence[Pa
 
 def _is_never_deployed(name: str) -> bool:
     return name == "node_modules" or (name.startswith(".") and name != ".well-known")
-
-
-def _target(link: Path, top: Path, above: Sequence[Path]) -> Path:
-    """Return where a link leads, which must be inside the site."""
-    if not os.path.exists(link):
-        raise GateError(f"the link {link}, in the site's folder, leads nowhere")
-    real = link.resolve()
-    if not real.is_relative_to(top):
-        raise GateError(f"the link {link} leads out of the site's folder, to {real}. Put a copy in its place")
-    if real in above:
-        raise GateError(f"the link {link} leads to a folder that holds it, so the site has no end")
-    return real
 
 
 def _read(path: Path) -> bytes:

@@ -24,6 +24,7 @@ from field_test.subjects.site.build import SiteBuild, from_folder, from_host
 from field_test.subjects.site.links import Link
 from field_test.subjects.site.observer import SiteObserver
 from field_test.subjects.site.server import Hosting, SiteServer
+from field_test.subjects.stored import stored_archive
 from field_test.subjects.subject import UNKNOWN, Artifact, Offer, Subject
 from field_test.subjects.withheld import Withheld
 from field_test.text import decode
@@ -62,9 +63,7 @@ class SiteSubject(Subject):
         return SiteArtifact(self, from_host(self.site, source, scratch, gated.docs if gated else None))
 
     def restore(self, run_folder: Path, stored: StoredBuild) -> "SiteArtifact":
-        path = run_folder / stored.archive
-        if file_digest(path) != stored.sha256:
-            raise GateError(f"the stored site {path} is missing or has changed")
+        path = stored_archive(run_folder, stored, "site")
         sources = next((run_folder / name for name in stored.siblings if (run_folder / name).is_file()), None)
         build = SiteBuild(stored.source, path, stored.contents, stored.docs, not stored.served, stored.origins, sources)
         return SiteArtifact(self, build)

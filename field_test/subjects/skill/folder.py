@@ -8,6 +8,7 @@ from pathlib import Path
 from field_test import limits
 from field_test.errors import BuildFault, GateError
 from field_test.sandbox.tree import is_dependency_folder
+from field_test.subjects.folders import link_target
 from field_test.subjects.skill.archive import MAIN, File, Files, is_doc
 
 _NEVER_SHIPPED = (".git", ".DS_Store", ".env")
@@ -60,7 +61,7 @@ def _walk(folder: Path, top: Path, private: Collection[Path], above: Sequence[Pa
     for entry in sorted(folder.iterdir()):
         if entry.name in _NEVER_SHIPPED or entry in private or is_dependency_folder(str(entry)):
             continue
-        path = _target(entry, top, (*above, folder)) if entry.is_symlink() else entry
+        path = link_target(entry, top, (*above, folder), "skill") if entry.is_symlink() else entry
         if not entry.name.isprintable():
             raise GateError(f"the name of {str(entry)!r}, in the skill's folder, is not printable text. Rename it")
         if path.is_dir():
@@ -68,15 +69,3 @@ def _walk(folder: Path, top: Path, private: Collection[Path], above: Sequence[Pa
                 yield f"{entry.name}/{name}", inner
         elif path.is_file() and path not in private:
             yield entry.name, path
-
-
-def _target(link: Path, top: Path, above: Sequence[Path]) -> Path:
-    """Return where a link leads. That must be inside the skill, as users get nothing else."""
-    if not os.path.exists(link):
-        raise GateError(f"the link {link}, in the skill's folder, leads nowhere")
-    real = link.resolve()
-    if not real.is_relative_to(top):
-        raise GateError(f"the link {link} leads out of the skill's folder, to {real}. Put a copy in its place")
-    if real in above:
-        raise GateError(f"the link {link} leads to a folder that holds it, so the skill has no end")
-    return real

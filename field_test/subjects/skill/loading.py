@@ -7,6 +7,7 @@ from itertools import islice
 
 from field_test.agents.transcript import Transcript
 from field_test.records.trajectory import ToolCall, Trajectory
+from field_test.subjects.passages import has_words
 from field_test.subjects.skill.archive import MAIN
 from field_test.subjects.skill.front_matter import SkillText
 from field_test.text import strip_escapes
@@ -65,7 +66,7 @@ def opening_of(text: SkillText, known: str, common: Collection[str]) -> list[str
     """
     known = "".join(f"{known}{text.front_matter}".split())
     body = [line for line in text.body.splitlines() if not _FILLED_IN.search(line)]
-    own = (line for line in _plain_lines(body) if line not in known and line not in common and _has_words(line))
+    own = (line for line in _plain_lines(body) if line not in known and line not in common and has_words(line))
     opening = list(islice(own, _OPENING))
     if sum(map(len, opening)) >= _LEAST_TELLING:
         return opening
@@ -153,7 +154,3 @@ def _plain_lines(lines: Iterable[str]) -> Iterator[str]:
         plain = "".join(_NUMBERING.sub("", line[: 4 * _LONGEST_LINE], count=1).split())[:_LONGEST_LINE]
         if plain:
             yield plain
-
-
-def _has_words(line: str) -> bool:
-    return re.search(r"\w", line) is not None and not line.startswith(("```", "~~~"))

@@ -17,13 +17,13 @@ from field_test.records.run import StoredBuild
 from field_test.records.scorecard import CheckResult, DocFile, Evidence
 from field_test.sandbox.tree import Tree, file_digest
 from field_test.sandbox.workspace import Workspace
-from field_test.store.runs import results_folder
-from field_test.subjects.commits import check_out
+from field_test.subjects.folders import open_folder
 from field_test.subjects.skill import archive, front_matter, observer
 from field_test.subjects.skill.archive import MAIN, Files
 from field_test.subjects.skill.copies import Copies
 from field_test.subjects.skill.folder import read_skill
 from field_test.subjects.skill.links import dead_links
+from field_test.subjects.stored import stored_archive
 from field_test.subjects.subject import UNKNOWN, Artifact, Offer, Subject
 from field_test.subjects.withheld import Withheld
 from field_test.text import digest
@@ -72,9 +72,7 @@ class SkillSubject(Subject):
         if gated is not None:
             return gated
         in_the_tree = source.path or self.file.resolve(self.skill.source)
-        top = source.path or check_out(in_the_tree, source, scratch).resolve()
-        own_files = [self.file.path, results_folder(self.file.path, None)]
-        private = [top / path.relative_to(in_the_tree) for path in own_files if path.is_relative_to(in_the_tree)]
+        top, private = open_folder(self.file, source, in_the_tree, scratch)
         shown_as = os.path.relpath(in_the_tree, self.file.folder)
         files = read_skill(top, shown_as, private)
         origins = {path: os.path.normpath(f"{shown_as}/{path}") for path in _docs_of(files)}
@@ -86,9 +84,7 @@ class SkillSubject(Subject):
         return SkillArtifact(self, SkillBuild(source.text, examined.name, packed, contents, origins, warnings))
 
     def restore(self, run_folder: Path, stored: StoredBuild) -> "SkillArtifact":
-        path = run_folder / stored.archive
-        if file_digest(path) != stored.sha256:
-            raise GateError(f"the stored skill {path} is missing or has changed")
+        path = stored_archive(run_folder, stored, "skill")
         return SkillArtifact(self, SkillBuild(stored.source, stored.name, path, stored.contents, stored.origins))
 
     def any_version(self) -> "SkillArtifact":

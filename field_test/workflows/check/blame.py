@@ -8,7 +8,7 @@ from field_test.docs import is_readme
 from field_test.steps.managers import family_of, uses_in
 from field_test.steps.shell import BROKEN_PIPE
 from field_test.steps.step import Step
-from field_test.text import nearest, shell_words, strip_escapes
+from field_test.text import mentions, nearest, shell_words, strip_escapes
 from field_test.text.refusals import refuses
 from field_test.trace.shell import invocations
 from field_test.workflows.check.following import Ran, off_limits
@@ -245,8 +245,8 @@ def _missing_input(ran: Ran, output: str, known: Circumstances) -> Blame | None:
     if _PROBE.match(ran.step.text) and ran.result.exit_code == 1 and not output.strip():
         return Blame("doubt", "fixture", "it asks whether something is there, and it is not", advice)
     for path in _paths_in(ran.step.text):
-        name = re.escape(re.sub(r"^(\.|~|\$HOME)/", "", path).partition(":")[0].rstrip("/"))
-        if not _MISSING_FILE.search(output) or not re.search(rf"(?<![\w-]){name}(?![\w-])", output):
+        name = re.sub(r"^(\.|~|\$HOME)/", "", path).partition(":")[0].rstrip("/")
+        if not _MISSING_FILE.search(output) or not mentions(output, name):
             continue
         if known.package and re.search(rf"(node_modules/{re.escape(known.package)}|site-packages)/", path):
             return Blame("fault", "step-failed", f"it exited {ran.result.exit_code}, on a file of the package")

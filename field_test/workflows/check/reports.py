@@ -2,14 +2,14 @@
 
 import os
 from pathlib import Path
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, SubElement
 
 from field_test.report.escaping import code, code_block, harmless
+from field_test.report.junit_document import as_document
 from field_test.text import clip
 from field_test.workflows.check.records import CheckReport, Problem
 
 _TAGS = {"fault": "failure", "doubt": "error"}
-_COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 _ANNOTATIONS = {"fault": "error", "doubt": "warning"}
 _MOST_IN_A_SUMMARY = 20
 
@@ -44,11 +44,7 @@ def junit(report: CheckReport) -> str:
                 SubElement(_case(suite, check.name), "skipped", message=harmless(check.detail))
             elif check.status == "passed":
                 _case(suite, check.name)
-    for element in (root, *root):
-        for attribute, tag in _COUNTS.items():
-            element.set(attribute, str(len(element.findall(f".//{tag}"))))
-    indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+    return as_document(root)
 
 
 def _case(suite: Element, name: str, file: str = "", line: int = 0) -> Element:

@@ -97,8 +97,8 @@ def _check_source(session: Session, settings: Settings, source: Source, found: _
         found.problems.append(_faulty_build(fault, settings, source))
         return
     docs = {path: decode(data) for path, data in artifact.docs.items()}
-    for cell in cells:
-        sections_followed(docs, cell.task.follow)  # refuses a `follow` that names nothing, before any install
+    for references in dict.fromkeys(cell.task.follow for cell in cells if cell.task.follow):
+        sections_followed(docs, references)  # refuses a `follow` that names nothing, before any install
     found.labels.append(artifact.label)
     found.warn(artifact.warnings)
     session.check_tools()

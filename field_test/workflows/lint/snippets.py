@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from field_test.text import whole_word
 from field_test.trace.shell import Invocation, invocations
 from field_test.workflows.lint.help_page import FLAG
 
@@ -55,11 +56,6 @@ class Docs:
     text: str  # all of them, joined
     snippets: Sequence[Snippet]
     labels: frozenset[str]  # headings, bold text, and what leads a table's row or a list's item
-
-
-def whole_word(word: str) -> str:
-    """A pattern for the word where it is no part of a longer one. A hyphen joins words."""
-    return rf"(?<![\w-]){re.escape(word)}(?![\w-])"
 
 
 def is_named(word: str, text: str) -> bool:
