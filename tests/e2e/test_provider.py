@@ -72,7 +72,9 @@ def test_a_base_url_that_is_none_is_refused_before_launch(gate):
 
 def test_a_call_that_an_agent_makes_as_it_is_ended_does_not_hide_why_it_was(gate):
     denied = Answer([b'{"error": {"type": "authentication_error"}}'], status=401)
-    agent = f"{UNPACK}\nlast() {{ {ask()}; exit; }}; trap last TERM\n" + f"{ask()}\n" * 3 + "sleep 30 & wait"
+    agent = (
+        f"{UNPACK}\nlast() {{ {ask()}; exit; }}; trap last TERM\n" + f"{ask()}\n" * 3 + "while :; do sleep 0.05; done"
+    )
     with Provider(denied, denied, denied, Answer([sse(*SAMPLE.events)])) as server:
         gate.env |= {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": server.url}
         run = gate.configure().run("--provider", "anthropic", cmd=agent)
