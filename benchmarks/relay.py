@@ -20,7 +20,7 @@ import psutil
 
 from field_test.limits import MB
 from field_test.records.model_call import Ending
-from field_test.relay.route import Route
+from field_test.relay.route import ProviderRoute
 from field_test.relay.server import Relay
 from field_test.store.redaction import Redactor
 
@@ -74,7 +74,7 @@ def serve_provider(parent: Connection) -> None:
 
 def serve_relay(parent: Connection, provider_port: int) -> None:
     """Run a relay with a budget, which is its slower way. When asked, say how many calls it read to their end."""
-    route = Route(f"http://127.0.0.1:{provider_port}", {"API_KEY": KEY})
+    route = ProviderRoute(f"http://127.0.0.1:{provider_port}", {"API_KEY": KEY})
     with Relay(route, Redactor(route.secrets()), budget=1000) as relay:
         parent.send((relay.port, relay.env()["API_KEY"]))
         parent.recv()

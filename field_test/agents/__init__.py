@@ -13,7 +13,7 @@ from field_test.agents.gemini import Gemini
 from field_test.agents.mini.agent import Mini
 from field_test.agents.opencode import Opencode
 from field_test.agents.stub import STUBS, Stub
-from field_test.config.model import AgentTable
+from field_test.config.agent import AgentTable
 from field_test.errors import GateError
 from field_test.relay.route import PROVIDERS
 from field_test.text import suggestion

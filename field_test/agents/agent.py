@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import ClassVar
 
 from field_test.agents.transcript import Transcript
-from field_test.config.model import AgentTable
+from field_test.config.agent import AgentTable
 from field_test.errors import GateError
-from field_test.reading.mcp import Entry
-from field_test.relay.route import Route
+from field_test.reading.mcp import ServerEntry
+from field_test.relay.route import ProviderRoute
 from field_test.store.redaction import Redactor
 
 SKILL_FOLDERS = (".agents/skills", ".claude/skills")  # every CLI looks for a project's skills in one of these
@@ -59,7 +59,7 @@ class AgentRequest:
     home: Path
     stub_task: StubTask | None = None
     budget: float | None = None  # in US dollars
-    server: Entry | None = None  # an MCP server to register
+    server: ServerEntry | None = None  # an MCP server to register
     plugin: str = ""  # the folder of one to load, from the project
 
 
@@ -157,7 +157,7 @@ class Agent:
         """Whether it calls its provider itself, whatever keys this machine has."""
         return self.table.provider is None
 
-    def route(self, env: Mapping[str, str]) -> Route | None:
+    def route(self, env: Mapping[str, str]) -> ProviderRoute | None:
         """Where a relay would send its model calls, or None to have no relay. `env` is the config's own."""
         return None
 

@@ -14,7 +14,7 @@ from field_test.agents.cli_transcript import CliTranscript
 from field_test.agents.hosts import OF_A_CLOUD
 from field_test.agents.transcript import Transcript
 from field_test.errors import GateError
-from field_test.relay.route import Route
+from field_test.relay.route import ProviderRoute
 from field_test.sandbox.toolchains import program_paths
 from field_test.store.redaction import Redactor
 from field_test.store.secrets import looks_secret
@@ -87,12 +87,12 @@ class CliAgent(Agent):
     def upstream(self, given: Mapping[str, str]) -> str:
         return given.get(self.base_url) or self.url
 
-    def route(self, env: Mapping[str, str]) -> Route | None:
+    def route(self, env: Mapping[str, str]) -> ProviderRoute | None:
         given = {**env, **self.given}
         keys = {name: given[name] for name in self.key_names() if given.get(name)}
         if self.goes_direct() or not keys:
             return None
-        route = Route(self.upstream(given), keys, (self.base_url_name(),))
+        route = ProviderRoute(self.upstream(given), keys, (self.base_url_name(),))
         return route.by_way_of({**env, **self.own_env(), **self.table.env})
 
     def wanted(self) -> list[str]:

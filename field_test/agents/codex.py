@@ -10,7 +10,7 @@ from field_test.agents.cli import CliAgent, option
 from field_test.agents.cli_transcript import CliTranscript
 from field_test.agents.events import Event
 from field_test.reading.agent_words import rejected_commands, status_in
-from field_test.reading.mcp import Entry
+from field_test.reading.mcp import ServerEntry
 from field_test.relay.route import PROVIDERS
 from field_test.relay.wire.base import text_of
 
@@ -34,7 +34,7 @@ def _unwrapped(command: str) -> str:
     return command
 
 
-def _server_table(server: Entry) -> str:
+def _server_table(server: ServerEntry) -> str:
     """Write a server's TOML table. Without `required`, Codex would begin before a slow one has listed its tools."""
     keys = {**server.as_json(), "required": True, "startup_timeout_sec": SERVER_PATIENCE}
     lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items() if key != "type"]

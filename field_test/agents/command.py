@@ -11,9 +11,9 @@ from pathlib import Path
 from field_test import limits
 from field_test.agents.agent import Agent, AgentRequest, Launch, Setup
 from field_test.agents.transcript import Transcript
-from field_test.config.model import AgentTable
+from field_test.config.agent import AgentTable
 from field_test.records.scorecard import Fault
-from field_test.relay.route import PROVIDERS, Route, route_for
+from field_test.relay.route import PROVIDERS, ProviderRoute, route_for
 from field_test.sandbox.isolation import named_paths
 from field_test.sandbox.toolchains import program_paths
 from field_test.store.redaction import Redactor
@@ -102,7 +102,7 @@ class CommandAgent(Agent):
     def key_names(self) -> tuple[str, ...]:
         return PROVIDERS[self.table.provider].key_variables if self.table.provider else ()
 
-    def route(self, env: Mapping[str, str]) -> Route | None:
+    def route(self, env: Mapping[str, str]) -> ProviderRoute | None:
         if self.table.provider is None:
             return None
         configured = {**env, **self.table.env}

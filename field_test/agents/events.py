@@ -6,7 +6,7 @@ from typing import Any
 
 from field_test import limits
 from field_test.agents.transcript import Transcript
-from field_test.records.trajectory import Observation, Status, Step, ToolCall, ToolResult
+from field_test.records.trajectory import CallStatus, Observation, ToolCall, ToolResult, TrajectoryStep
 from field_test.store.redaction import Redactor
 from field_test.text import encode
 
@@ -21,7 +21,7 @@ class EventTranscript(Transcript):
 
     def __init__(self, name: str, redactor: Redactor) -> None:
         super().__init__(name, redactor)
-        self.pending: dict[str, tuple[Step, ToolCall]] = {}  # tool calls with no result yet
+        self.pending: dict[str, tuple[TrajectoryStep, ToolCall]] = {}  # tool calls with no result yet
         self.last_event = time.monotonic()
         self.newest_tool: str | None = None  # only while its call is the last thing that happened
         self._line = bytearray()
@@ -66,7 +66,7 @@ class EventTranscript(Transcript):
         self._room -= len(kept)
         return kept
 
-    def _agent_step(self) -> Step:
+    def _agent_step(self) -> TrajectoryStep:
         """The model's current turn. Once its tools have answered, whatever comes next is a new one."""
         self.on_progress()
         step = self.trajectory.steps[-1]
@@ -120,7 +120,7 @@ class EventTranscript(Transcript):
         if id not in self.pending:
             return
         step, call = self.pending.pop(id)
-        status = Status(failed=failed, exit_code=exit_code)
+        status = CallStatus(failed=failed, exit_code=exit_code)
         result = ToolResult(source_call_id=call.tool_call_id, content=self._kept(output), extra=status)
         step.observation = step.observation or Observation()
         step.observation.results.append(result)

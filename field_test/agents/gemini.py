@@ -10,7 +10,7 @@ from field_test.agents.events import Event
 from field_test.agents.hosts import GOOGLE_LOGIN
 from field_test.reading.agent_words import WORDS
 from field_test.reading.exit_codes import exit_code_in
-from field_test.reading.mcp import Entry
+from field_test.reading.mcp import ServerEntry
 from field_test.records.scorecard import Fault, Reason
 from field_test.relay.route import PROVIDERS
 from field_test.relay.wire.base import text_of
@@ -23,7 +23,7 @@ QUIET = {
 }
 
 
-def settings(auth: str, server: Entry | None = None) -> str:
+def settings(auth: str, server: ServerEntry | None = None) -> str:
     """Return its settings.json, for one way to sign in."""
     servers = {"mcpServers": {server.name: server.as_json()}} if server else {}
     return json.dumps({**QUIET, "security": {"auth": {"selectedType": auth}}, **servers})

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from field_test import limits
 from field_test.reading.agent_words import asks_a_question
 from field_test.records.scorecard import Fault, Reason
-from field_test.records.trajectory import AgentInfo, Step, Trajectory
+from field_test.records.trajectory import AgentInfo, Trajectory, TrajectoryStep
 from field_test.store.logs import Spool
 from field_test.store.redaction import Redactor
 from field_test.store.runs import now
@@ -63,8 +63,8 @@ class Transcript:
         if self.relay:
             yield from self.relay.journal.shown_aside()
 
-    def add_step(self, source: Literal["user", "agent"], message: str = "") -> Step:
-        step = Step(step_id=len(self.trajectory.steps) + 1, timestamp=now(), source=source, message=message)
+    def add_step(self, source: Literal["user", "agent"], message: str = "") -> TrajectoryStep:
+        step = TrajectoryStep(step_id=len(self.trajectory.steps) + 1, timestamp=now(), source=source, message=message)
         self.trajectory.steps.append(step)
         return step
 

@@ -15,7 +15,7 @@ from field_test.attempt.judge import facts_of
 from field_test.attempt.observe import Observed, docs_seen
 from field_test.checks.check import CheckContext
 from field_test.errors import GateError
-from field_test.records.departure import CounterTest, Finding
+from field_test.records.departure import CounterResult, CounterTest
 from field_test.records.doc_use import DocCommand
 from field_test.records.finding import DocLine
 from field_test.records.scorecard import Evidence, Outcome, Scorecard
@@ -103,7 +103,7 @@ def _what_came_of(job: Job, followed: Followed) -> CounterTest:
     return CounterTest(finding="works", detail="the docs' steps work without that")
 
 
-def _finding(failure: Failure) -> Finding:
+def _finding(failure: Failure) -> CounterResult:
     if failure.blame.level == "fault":
         return "refusal" if failure.blame.reason in _REFUSALS else "fault"
     return "unexplained" if failure.blame.reason == "unexplained" else "unknown"

@@ -17,7 +17,7 @@ from field_test.attempt.own import own_package
 from field_test.attempt.services import serving
 from field_test.attempt.step_runner import run_steps
 from field_test.checks.check import Check, CheckContext
-from field_test.config.model import Package
+from field_test.config.package import Package
 from field_test.docs import all_commands, read_doc
 from field_test.plan.task import Task
 from field_test.reading.managers import as_an_upgrade, install_command, own_manager

@@ -15,7 +15,7 @@ from field_test.text import encode
 
 _CANCEL_GRACE = 3.0  # seconds for an agent to answer `session/cancel`
 
-Run = Callable[..., ProcessResult]  # `Environment.run`, which still wants a listener, a time limit and stdin
+RunProcess = Callable[..., ProcessResult]  # `Environment.run`, which still wants a listener, a time limit and stdin
 NextReply = Callable[[], str | None]
 
 
@@ -29,7 +29,9 @@ class Recorder(Listener):
         self._timeout = timeout
         self.ended_for: Fault | None = None  # kept, as a call that a dying agent begins would hide it
 
-    def record(self, run: Run, message: str, seconds: float, project: Path, next_reply: NextReply) -> ProcessResult:
+    def record(
+        self, run: RunProcess, message: str, seconds: float, project: Path, next_reply: NextReply
+    ) -> ProcessResult:
         return run(self, seconds, stdin=encode(message))
 
     def stdout(self, data: bytes) -> bytes | None:
@@ -53,7 +55,9 @@ class AcpRecorder(Recorder):
 
     transcript: AcpTranscript
 
-    def record(self, run: Run, message: str, seconds: float, project: Path, next_reply: NextReply) -> ProcessResult:
+    def record(
+        self, run: RunProcess, message: str, seconds: float, project: Path, next_reply: NextReply
+    ) -> ProcessResult:
         self._client = self.transcript.connect(project)
         self._next_reply = next_reply
         self._is_last_turn = False

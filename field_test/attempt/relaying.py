@@ -8,10 +8,10 @@ from field_test.agents.agent import Agent
 from field_test.agents.transcript import Transcript
 from field_test.records.model_call import ModelCall, Role
 from field_test.records.scorecard import Usage
-from field_test.records.trajectory import Status, Trajectory
+from field_test.records.trajectory import CallStatus, Trajectory
 from field_test.relay import prices
 from field_test.relay.blame import has_conversation
-from field_test.relay.route import PROVIDERS, Route
+from field_test.relay.route import PROVIDERS, ProviderRoute
 from field_test.sandbox.environment import PROXIES
 from field_test.store.secrets import SHORTEST
 
@@ -28,7 +28,7 @@ def without_keys(env: Mapping[str, str], keys: Mapping[str, str], relay_env: Map
     return {**swapped, **relay_env}
 
 
-def as_if_direct(route: Route) -> dict[str, str]:
+def as_if_direct(route: ProviderRoute) -> dict[str, str]:
     """Return the variables that undo what a client would change for a base URL that is not its provider's own."""
     if route.url == PROVIDERS["anthropic"].url:
         return {"ENABLE_TOOL_SEARCH": "true"}  # for Claude Code, and whatever is built on it
@@ -104,7 +104,7 @@ def _name_the_model(own: Trajectory, calls: tuple[ModelCall, ...]) -> None:
 
 def add_failures(own: Trajectory, seen: Trajectory) -> None:
     """Say whether each command failed, where the CLI has told only the model."""
-    told: dict[str, list[Status]] = {}
+    told: dict[str, list[CallStatus]] = {}
     for _, call, result in seen.calls():
         if call.command and result:
             told.setdefault(call.command, []).append(result.extra)

@@ -72,7 +72,7 @@ def serving(environment: Environment, task: Task, logs: Path | None = None) -> I
         yield environment
 
 
-class _Output(Captured):
+class _ServiceOutput(Captured):
     """What a service prints. It ends the service once that is no longer wanted."""
 
     log: Log | None = None
@@ -99,7 +99,7 @@ class RunningService(Server):
         self._has_own_network = has_own_network
         self._keeper, self._keepers_input = socket.socketpair()
         self._asking = threading.Lock()
-        self._output = _Output()
+        self._output = _ServiceOutput()
         self._thread: threading.Thread | None = None
         self._death: str | None = None
 

@@ -16,7 +16,7 @@ from field_test.sandbox.process import Listener
 from field_test.steps.counter_tests import CounterTests
 from field_test.steps.ran import Ran
 from field_test.steps.script import Order
-from field_test.steps.shell import Result, ShellState
+from field_test.steps.shell import ShellState, StepResult
 from field_test.steps.statuses import Culprit
 from field_test.steps.step import Step
 from field_test.text import last_lines
@@ -79,7 +79,7 @@ class _Events(Listener):
 
     def _add_result(self, record: dict[str, Any]) -> None:
         step = self._steps[len(self.ran)]
-        result = Result(**{**record, "culprit": record["culprit"] and Culprit(**record["culprit"])})
+        result = StepResult(**{**record, "culprit": record["culprit"] and Culprit(**record["culprit"])})
         before, self._refused = self._refused, self._refused_so_far()
         if result.worked and not self._environment.network.is_closed:
             result = replace(result, failed_to_connect=False)

@@ -30,7 +30,7 @@ _WORKED: dict[CallOutcome, bool | None] = {"ok": True, "unread": None}
 
 
 @dataclass(frozen=True)
-class _Call:
+class _SeenCall:
     arguments: object
     worked: bool | None  # None where nothing shows
     result: str
@@ -118,14 +118,14 @@ class CalledCheck(TextCheck):
             words.append(f"with arguments that {self.wording(context)}")
         return " ".join(words)
 
-    def _calls(self, context: CheckContext) -> Iterator[_Call]:
+    def _calls(self, context: CheckContext) -> Iterator[_SeenCall]:
         server = context.server
         if server and self.tool in server.tools:
             if not server.all_logged:
                 raise Broken("the agent sent the server more than the gate logs")
             for logged in context.server_calls():
                 if logged.tool == self.tool and logged.outcome != "more-input":
-                    yield _Call(logged.arguments, _WORKED.get(logged.outcome, False), logged.result)
+                    yield _SeenCall(logged.arguments, _WORKED.get(logged.outcome, False), logged.result)
         elif server and not self._may_be_the_agents:
             raise Broken(f"the server had no tool '{self.tool}'. {suggestion(self.tool or '', server.tools)}")
         elif not context.has_tool_calls:
@@ -133,18 +133,18 @@ class CalledCheck(TextCheck):
         else:
             yield from self._own_calls(context)
 
-    def _own_calls(self, context: CheckContext) -> Iterator[_Call]:
+    def _own_calls(self, context: CheckContext) -> Iterator[_SeenCall]:
         for _, call, result in context.trajectory.calls():
             worked = None if result is None or result.extra.failed is None else not result.extra.failed
             output = result.content if result else ""
             if self.tool and _is_named(call, self.tool.removeprefix(_OWN)):
-                yield _Call(call.arguments, worked, output)
+                yield _SeenCall(call.arguments, worked, output)
             chain = links(call.command or "") if self.command else []
             for position, link in enumerate(chain):
                 wanted = invocations(context.fill(self.command or ""))[0]
                 run = _by_its_name(link.run, wanted.program)
                 if _is_like(run, wanted):
-                    yield _Call(" ".join(run.arguments), _has_worked(call, position, worked), output)
+                    yield _SeenCall(" ".join(run.arguments), _has_worked(call, position, worked), output)
 
 
 def _is_named(call: ToolCall, tool: str) -> bool:

@@ -15,7 +15,7 @@ from field_test.errors import Interrupted
 from field_test.records.scorecard import CheckResult, Vote
 from field_test.relay import prices
 from field_test.relay.asking import NoAnswer, ask
-from field_test.relay.route import PROVIDERS, Route, route_for
+from field_test.relay.route import PROVIDERS, ProviderRoute, route_for
 from field_test.sandbox import process
 from field_test.text import decode
 
@@ -53,7 +53,7 @@ class JudgeCheck(Check):
         return model
 
     @property
-    def route(self) -> Route:
+    def route(self) -> ProviderRoute:
         return route_for(self.model.partition("/")[0], os.environ)
 
     def needs(self) -> Needs:

@@ -15,7 +15,7 @@ from field_test.ecosystems import manifests
 from field_test.reading.blanks import blanks_in
 from field_test.reading.crashes import crash_in
 from field_test.reading.managers import use_of
-from field_test.reading.mcp import Entry, entry_of
+from field_test.reading.mcp import ServerEntry, entry_of
 from field_test.reading.shell import variables_read
 from field_test.reading.symptoms import hint
 from field_test.sandbox.tree import Tree, is_dependency_folder
@@ -116,7 +116,7 @@ def _stray_script(met: Handshake, context: CheckContext) -> str | None:
     return None
 
 
-def _registered(project: Tree, home: Tree | None, unreadable: list[str]) -> Iterator[tuple[str, Entry]]:
+def _registered(project: Tree, home: Tree | None, unreadable: list[str]) -> Iterator[tuple[str, ServerEntry]]:
     """Yield each server that a client would start, with its file."""
     for client in CLIENTS:
         for path, tree, shown_as in _files(client.paths, project, home):
@@ -144,14 +144,14 @@ def _files(patterns: Sequence[str], project: Tree, home: Tree | None) -> Iterato
             yield from ((path, tree, start + path) for path in tree.glob(pattern.removeprefix(start)))
 
 
-def _through_a_shell(entry: Entry) -> Entry:
+def _through_a_shell(entry: ServerEntry) -> ServerEntry:
     if entry.url:
         return entry
-    folder = Entry("", ("cd", entry.cwd or ".")).as_line()
-    return Entry(entry.name, ("/bin/sh", "-c", f"{folder} && {entry.as_line()}"))
+    folder = ServerEntry("", ("cd", entry.cwd or ".")).as_line()
+    return ServerEntry(entry.name, ("/bin/sh", "-c", f"{folder} && {entry.as_line()}"))
 
 
-def _doubt(met: Handshake, entry: Entry) -> str | None:
+def _doubt(met: Handshake, entry: ServerEntry) -> str | None:
     """Say what the server lacks that no agent could have given it."""
     if met.problem in ("our-own", "too-long"):
         return "the gate could not read its tools"

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 from field_test import limits
 from field_test.checks.check import Broken, CheckContext, CheckOutcome, Needs, TextCheck
 from field_test.checks.request_text import searchable
+from field_test.config.api import Method, UrlPath
 from field_test.config.files import ConfigFile
-from field_test.config.model import Method, UrlPath
 from field_test.config.values import Count
 from field_test.records.request import ApiRequest
 from field_test.sandbox.tree import path_matches

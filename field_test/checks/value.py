@@ -22,15 +22,15 @@ def _date_as_text(value: object) -> object:
     return value
 
 
-Wanted = Annotated[JsonValue, BeforeValidator(_date_as_text)]
+WantedValue = Annotated[JsonValue, BeforeValidator(_date_as_text)]
 
 
 class ValueCheck(DocumentCheck):
     """A key of a config file has a value. With neither `equals` nor `contains`, it only has to be there."""
 
     key: Name
-    equals: Wanted = None
-    contains: Wanted = None
+    equals: WantedValue = None
+    contains: WantedValue = None
 
     def problem(self, file: ConfigFile) -> str | None:
         return self.key_problem(self.key) or super().problem(file)

@@ -39,9 +39,9 @@ def check(
     from field_test.workflows.check import reports
     from field_test.workflows.check.printing import print_check
     from field_test.workflows.check.run import run_check
-    from field_test.workflows.check.settings import Request
+    from field_test.workflows.check.settings import CheckRequest
 
-    request = Request(
+    request = CheckRequest(
         config=config,
         source=source,
         release=release,

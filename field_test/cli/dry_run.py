@@ -20,7 +20,7 @@ from field_test.verdict.wald import Wald
 
 
 @dataclass(frozen=True)
-class _Launch:
+class _PlannedLaunch:
     """How one cell's agent would be started."""
 
     cell: Cell
@@ -77,7 +77,7 @@ def _rounds(cell: PlannedCell, is_following: bool) -> str:
     return f"up to {plural(terms.max_rounds, 'round')} ({cell.rounds} in a row pass it, {failures} in a row fail it)"
 
 
-def _launch_of(plan: Plan, cell: Cell) -> _Launch:
+def _launch_of(plan: Plan, cell: Cell) -> _PlannedLaunch:
     agent = cell.agent
     request = make_request(cell, subject_of(plan.file).any_version(), Path("{{home}}"), {})
     with closing(agent.transcript(out.redactor)) as transcript:
@@ -88,10 +88,10 @@ def _launch_of(plan: Plan, cell: Cell) -> _Launch:
     if route:
         variables |= {*route.keys, *route.url_variables}
     instructions = None if request.persona in launch.stdin else request.persona
-    return _Launch(cell, shlex.join(launch.argv), instructions, launch.stdin, sorted(variables))
+    return _PlannedLaunch(cell, shlex.join(launch.argv), instructions, launch.stdin, sorted(variables))
 
 
-def _print_launch(launch: _Launch, name: str, rounds: str) -> None:
+def _print_launch(launch: _PlannedLaunch, name: str, rounds: str) -> None:
     planned = launch.cell.planned
     task = launch.cell.task
     out.line((name, "bold"), (f"  {planned.id}", "dim"))

@@ -4,10 +4,10 @@ from typing import Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from field_test.config.values import Many, Name, Regex, Table, Text
+from field_test.config.values import Many, Name, Regex, Text, TomlTable
 
 
-class Drill(Table):
+class Drill(TomlTable):
     """A mistake to put before an agent, to see whether the error message gets it back on track."""
 
     name: Name = Field(description="Its name in reports and for --drill.")

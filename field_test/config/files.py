@@ -9,7 +9,8 @@ from typing import Any
 
 from field_test import assets, limits
 from field_test.config.explain import validate
-from field_test.config.model import Config, Package
+from field_test.config.model import Config
+from field_test.config.package import Package
 from field_test.docs import Doc, commands_in, read_doc
 from field_test.errors import GateError
 from field_test.text import decode, slug, suggestion

@@ -9,10 +9,11 @@ from typing import Annotated, Any
 from pydantic import AfterValidator
 
 from field_test import assets, limits
+from field_test.config.agent import ProviderName
 from field_test.config.explain import validate
-from field_test.config.model import Provider, SandboxMode
+from field_test.config.sandbox import SandboxMode
 from field_test.config.sources import is_path, join_sources, split_sources
-from field_test.config.values import Duration, Jobs, Many, Money, Name, Positive, Table, Text, seconds
+from field_test.config.values import Duration, Jobs, Many, Money, Name, Positive, Text, TomlTable, seconds
 from field_test.errors import GateError
 
 _PLURALS = {f"{name}s": name for name in ("agent", "persona", "fixture", "scenario", "arm")}
@@ -25,14 +26,14 @@ def _shard(text: str) -> str:
     return f"{int(match[1])}/{int(match[2])}"
 
 
-class Flags(Table):
+class Flags(TomlTable):
     """The flags of `field-test run`, as a run stores them: paths are from the config's folder."""
 
     rounds: Positive | None = None
     timeout: Duration | None = None
     source: Name | None = None
     agent_cmd: Text | None = None
-    provider: Provider | None = None
+    provider: ProviderName | None = None
     jobs: Jobs | None = None
     sandbox: SandboxMode | None = None
     keep: bool = False

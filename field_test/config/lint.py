@@ -4,22 +4,22 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from field_test.config.values import InnerPath, Lower, Many, Name, Number, Table
+from field_test.config.values import InnerPath, Lower, Many, Name, Number, TomlTable
 
-Rule = Literal[
+LintRule = Literal[
     "undocumented-command", "unknown-command", "unknown-flag", "undocumented-script", "undocumented-host", "broken-link"
 ]
 
 
-class Accept(Table):
+class Accept(TomlTable):
     """A lint finding that may stay."""
 
-    rule: Annotated[Rule, Lower] = Field(description="The rule of the finding.")
+    rule: Annotated[LintRule, Lower] = Field(description="The rule of the finding.")
     subject: Name = Field(description="Its subject, as lint prints it. * stands for any text.")
     reason: Name = Field(description="Why it may stay. Printed with the finding.")
 
 
-class Lint(Table):
+class Lint(TomlTable):
     """The settings of `field-test lint`."""
 
     docs: Many[InnerPath] = Field(default=(), description="Shipped files that count as docs, beyond package.docs.")

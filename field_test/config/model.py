@@ -1,12 +1,10 @@
 """The keys of field-test.toml."""
 
-import re
 from contextlib import suppress
-from typing import Annotated, ClassVar, Literal, Self, get_args
+from typing import Annotated, Literal, Self, get_args
 from urllib.parse import urlsplit
 
 from pydantic import (
-    AfterValidator,
     ConfigDict,
     Field,
     JsonValue,
@@ -16,12 +14,15 @@ from pydantic import (
     model_validator,
 )
 
-from field_test.config.addresses import Address, Url
+from field_test.config.addresses import Address
+from field_test.config.agent import AgentTable
+from field_test.config.api import Api
 from field_test.config.drills import Drill
 from field_test.config.lint import Lint
 from field_test.config.mcp import Mcp
+from field_test.config.package import Package
 from field_test.config.repo import Repo
-from field_test.config.resources import Resources
+from field_test.config.sandbox import ANY_HOST, Sandbox
 from field_test.config.services import LOOPBACK, ServiceTable
 from field_test.config.site import Site
 from field_test.config.skill import Skill
@@ -38,197 +39,16 @@ from field_test.config.values import (
     Number,
     Pause,
     Positive,
-    Regex,
     Share,
     Some,
     SubjectTable,
-    Table,
     Text,
+    TomlTable,
     Variable,
 )
 
-Place = Literal["project", "global", "run"]
-SandboxMode = Annotated[Literal["auto", "bwrap", "process"], Lower]
-Provider = Annotated[Literal["anthropic", "openai", "gemini"], Lower]
-Method = Annotated[Name, AfterValidator(str.upper)]
-UrlPath = Annotated[Name, AfterValidator(lambda path: path if path.startswith("/") else f"/{path}")]
 
-ANY_HOST = "*"
-_HOST = re.compile(r"((\*\.)?[\w.-]+|\[[0-9a-fA-F:]+\])(:(?P<port>[0-9]+))?")
-_NAMES = {"npm": r"(@[\w~-][\w.~-]*/)?\w[\w.~-]*", "pypi": r"[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?"}
-
-
-class Package(SubjectTable):
-    """The package under test, and where its build comes from."""
-
-    evidence_keys: ClassVar = ("name", "ecosystem", "docs", "may_change", "install", "preinstalled", "upgrade_from")
-
-    name: Name = Field(description="The name that an agent installs.")
-    ecosystem: Annotated[Literal["npm", "pypi"], Lower]
-    docs: Many[InnerPath] = Field(
-        default=(), description="Paths or globs, from the package folder (npm) or site-packages (pypi)."
-    )
-    source: Name | None = Field(default=None, description='A folder, an archive, "git:REF", "published[@V]" or "any".')
-    install: Some[Annotated[Place, Lower]] | None = Field(
-        default=None, description='Where the build may be found: "project" (the default), "global" or "run".'
-    )
-    must_declare: bool | None = Field(
-        default=None, description="Want a manifest entry. Default: true for npm, false for pypi."
-    )
-    must_remain: bool = Field(default=True, description="False if the package may be gone at the end.")
-    may_change: Many[InnerPath] = Field(
-        default=(), description="Shipped files that the package itself rewrites once in use."
-    )
-    pack: Text | None = Field(
-        default=None, description="Your own pack command. It writes one archive into {{out_dir}}."
-    )
-    also_serve: Many[Name] = Field(default=(), description="Folders or archives of unreleased sibling packages.")
-    python: Name | None = Field(default=None, description="The interpreter for the project's virtual environment.")
-    preinstalled: bool = Field(default=False, description="The project starts with the build. The task is to use it.")
-    upgrade_from: Name | None = Field(default=None, description="The source of the older version that it starts on.")
-
-    @model_validator(mode="after")
-    def _has_one_start(self) -> Self:
-        if self.preinstalled and self.upgrade_from:
-            raise ValueError("a project starts on one version, so give 'preinstalled' or 'upgrade_from', not both")
-        if self.starts_installed and (self.places != ("project",) or not self.must_remain):
-            key = "preinstalled" if self.preinstalled else "upgrade_from"
-            raise ValueError(f"'{key}' is for a package that stays in the project: install = \"project\", must_remain")
-        if self.upgrade_from and self.upgrade_from.lower() == "any":
-            raise ValueError('upgrade_from = "any" names no version. Give "published@VERSION", or another source')
-        return self
-
-    @model_validator(mode="after")
-    def _valid_name(self) -> Self:
-        if not re.fullmatch(_NAMES[self.ecosystem], self.name, re.ASCII):
-            raise ValueError(f"{self.name!r} is not a valid name for ecosystem '{self.ecosystem}' (give no version)")
-        return self
-
-    @property
-    def starts_installed(self) -> bool:
-        """Whether the project has some version of it before the agent begins."""
-        return self.preinstalled or self.upgrade_from is not None
-
-    @property
-    def places(self) -> tuple[Place, ...]:
-        """Where an install counts, the preferred place first."""
-        if self.install:
-            return tuple(dict.fromkeys(self.install))
-        if self.must_remain:
-            return ("project",)
-        return ("project", "global", "run")
-
-    @property
-    def stays(self) -> bool:
-        """Whether an attempt must end with the package installed. One that may be only run need not."""
-        return self.must_remain and "run" not in self.places
-
-    @property
-    def wants_declaration(self) -> bool:
-        """Whether an install counts only with an entry in the project's manifest."""
-        if self.must_declare is None:
-            return self.ecosystem == "npm"
-        return self.must_declare
-
-
-class Route(Table):
-    """One answer of the stand-in API."""
-
-    method: Method = "GET"
-    path: UrlPath = Field(description="May hold * for one path segment.")
-    status: Annotated[int, Field(ge=200, le=599), Number] = 200
-    json_: JsonValue = Field(default=None, alias="json")
-    body: str | None = None
-    headers: dict[str, str] = Field(default_factory=dict)
-
-    @model_validator(mode="after")
-    def _one_body(self) -> Self:
-        if self.json_ is not None and self.body is not None:
-            raise ValueError("give 'json' or 'body', not both")
-        return self
-
-
-class Api(Table):
-    """A stand-in for the package's web API, started for each attempt."""
-
-    env: Variable | None = Field(default=None, description="The variable that carries the stand-in API's URL.")
-    url: Url | None = Field(default=None, description="The real address, which the stand-in then answers.")
-    routes: Many[Route] = ()
-
-    @property
-    def address(self) -> Address | None:
-        return Address.of(self.url) if self.url else None
-
-    @model_validator(mode="after")
-    def _can_be_found(self) -> Self:
-        if self.env is None and self.url is None:
-            raise ValueError("give 'env', the variable that your package reads, or 'url', its real address")
-        if self.address and self.address.path:
-            raise ValueError(f"'url' is a whole host, {self.address.origin}. Put {self.address.path} in the routes")
-        return self
-
-
-class Sandbox(Resources):
-    """How attempts are confined."""
-
-    mode: SandboxMode = "auto"
-    read: Many[Name] = Field(default=(), description="More paths that an attempt may read.")
-    write: Many[Name] = Field(default=(), description="More paths that an attempt may write.")
-    wrapper: Text | Some[Text] | None = Field(
-        default=None, description="Your own confinement tool, put before each command."
-    )
-    allow_hosts: Many[Name] | None = Field(
-        default=None, description='More hosts to reach: "host", "host:port", "*.host". "*" opens the network.'
-    )
-
-    @property
-    def opens_network(self) -> bool:
-        return ANY_HOST in (self.allow_hosts or ())
-
-    @field_validator("allow_hosts")
-    @classmethod
-    def _hosts(cls, hosts: tuple[str, ...] | None) -> tuple[str, ...] | None:
-        for host in hosts or ():
-            if host == ANY_HOST:
-                continue
-            match = _HOST.fullmatch(host)
-            if match is None:
-                raise ValueError(f'{host!r} is not a host. Write "example.com", "example.com:8443" or "*.example.com"')
-            if match["port"] and not 1 <= int(match["port"]) <= 65535:
-                raise ValueError(f"the port of {host!r} is not between 1 and 65535")
-        return hosts
-
-
-class AgentTable(Table):
-    """Settings for a built-in agent, or the definition of your own."""
-
-    command: Text | None = Field(default=None, description="The shell command of an agent that is not built in.")
-    acp: Text | None = Field(default=None, description="The shell command of an agent that speaks ACP.")
-    args: Many[str] = Field(default=(), description="Extra arguments.")
-    calibrate: bool | None = Field(default=None, description="Count its failures only if it can do a simple setup.")
-    env: Env = Field(default_factory=dict)
-    login: bool = Field(default=False, description="Copy this CLI's login file into each private HOME.")
-    provider: Provider | None = Field(default=None, description="Whose API the command calls, through the relay.")
-    relay: bool = Field(default=True, description="False lets a built-in agent hold its key and call its provider.")
-    jobs: Jobs | None = Field(default=None, description="The most attempts of this agent at once.")
-    pty: bool = Field(default=False, description="Run the command on a terminal.")
-    answers: dict[Regex, str] = Field(default_factory=dict, description="With pty: a pattern, and the line to type.")
-    done: Regex | None = Field(default=None, description="With pty: a pattern that says the agent has finished.")
-
-    @model_validator(mode="after")
-    def _keys_that_go_together(self) -> Self:
-        if self.acp and (self.command or self.pty):
-            raise ValueError("'acp' is the agent's command, so it cannot go with 'command' or pty = true")
-        if self.provider and not self.relay:
-            raise ValueError("'provider' sends the command through the relay, so it cannot go with relay = false")
-        if (self.answers or self.done) and not self.pty:
-            raise ValueError("'answers' and 'done' need pty = true")
-        if self.pty and not any("{{prompt" in text for text in (self.command or "", *self.answers.values())):
-            raise ValueError("with pty = true, 'command' or an answer must hold {{prompt}} or {{prompt_file}}")
-        return self
-
-
-class CheckTable(Table):
+class CheckTable(TomlTable):
     """The keys that all checks share. Each check type validates the rest."""
 
     model_config = ConfigDict(extra="allow")
@@ -242,7 +62,7 @@ class CheckTable(Table):
     scenarios: Some[Name] | None = Field(default=None, description="The only scenarios that it runs in.")
 
 
-class Overridable(Table):
+class Overridable(TomlTable):
     """The keys that a scenario or an arm may override."""
 
     prompt: Text | None = Field(default=None, description="What the user asks the agent.")
@@ -270,7 +90,7 @@ class Overridable(Table):
         return self
 
 
-class Hint(Table):
+class Hint(TomlTable):
     """An addition to the prompt that depends on the prompt's words."""
 
     text: Text
@@ -335,7 +155,7 @@ class Arm(Variant):
         return self
 
 
-class Rates(Table):
+class Rates(TomlTable):
     """The two pass rates that a gate is to tell apart."""
 
     good: Share = Field(description="Pass docs that work this often.")

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from field_test import limits
-from field_test.config.values import Number, Table
+from field_test.config.values import Number, TomlTable
 
 _UNITS = {"": 1, "k": 1024, "m": limits.MB, "g": limits.GB, "t": 1024 * limits.GB}
 
@@ -35,7 +35,7 @@ Size = Annotated[
 ]
 
 
-class Resources(Table):
+class Resources(TomlTable):
     """The most that one attempt may use at a time."""
 
     max_memory: Annotated[Size, _at_least(16 * limits.MB)] = Field(

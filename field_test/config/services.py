@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, ValidatorFunctionWrapHandler, field_validator
 
-from field_test.config.values import Duration, Name, Table, Text
+from field_test.config.values import Duration, Name, Text, TomlTable
 
 LOOPBACK = ("localhost", "127.0.0.1")
 
@@ -32,7 +32,7 @@ def _on_loopback(url: str) -> str:
 LoopbackUrl = Annotated[Name, AfterValidator(_on_loopback)]
 
 
-class ServiceTable(Table):
+class ServiceTable(TomlTable):
     """A server of each attempt's own, such as a database."""
 
     name: Name

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from field_test.config.values import InnerPath, Lower, Many, Name, Some, SubjectTable
 
-Cli = Literal["claude", "codex", "gemini", "opencode"]
-CLIS: tuple[Cli, ...] = get_args(Cli)
+CliName = Literal["claude", "codex", "gemini", "opencode"]
+CLIS: tuple[CliName, ...] = get_args(CliName)
 
 
 class Skill(SubjectTable):
@@ -19,7 +19,9 @@ class Skill(SubjectTable):
     source: Name | Some[Name] = Field(  # type: ignore[assignment]
         description="The folder that holds SKILL.md, a folder of such folders, a list of either, or a plugin."
     )
-    clis: Some[Annotated[Cli, Lower]] = Field(default=CLIS, description="The CLIs that must accept its front matter.")
+    clis: Some[Annotated[CliName, Lower]] = Field(
+        default=CLIS, description="The CLIs that must accept its front matter."
+    )
     may_change: Many[InnerPath] = Field(default=(), description="Its files that are meant to be rewritten in use.")
 
     @property

@@ -22,7 +22,7 @@ _UNITS = {
 _SPAN = r"(\d+(?:\.\d+)?)\s*([a-z]+)\s*"
 
 
-class Table(BaseModel):
+class TomlTable(BaseModel):
     """A TOML table as a frozen value. An unknown key is an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
@@ -145,7 +145,7 @@ Duration = Annotated[float, Field(gt=0, le=limits.SECONDS), BeforeValidator(seco
 Pause = Annotated[float, Field(ge=0, le=limits.SECONDS), BeforeValidator(seconds), _TIME]
 
 
-class SubjectTable(Table):
+class SubjectTable(TomlTable):
     """A table that puts something under test."""
 
     # The keys by which a run collects its evidence. Once one has changed, that run cannot be rescored.

@@ -9,7 +9,7 @@
 `blanks` what they would have to fill in, and `origins` the line of the source tree that a shipped line came from.
 """
 
-from field_test.docs.commands import Command, all_commands, commands_in
+from field_test.docs.commands import WrittenCommand, all_commands, commands_in
 from field_test.docs.parts import Block, Doc, Heading, Paragraph, Span
 from field_test.docs.reading import is_agent_doc, is_readme, read_doc
 from field_test.reading.blanks import blanks_in

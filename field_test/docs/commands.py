@@ -36,7 +36,7 @@ _ARGS_KEY = re.compile(rf"""\bargs["']?\s*[:=]\s*\[((?:{_STRING}|//[^\n]*\n|[\s,
 
 
 @dataclass(frozen=True)
-class Command:
+class WrittenCommand:
     """One command, without its prompt. Its continuation lines and here-documents are part of it."""
 
     line: int
@@ -47,9 +47,9 @@ class Command:
     comment: str = ""  # the comment just above it, which often says whom it is for
 
 
-def all_commands(doc: Doc) -> list[Command]:
+def all_commands(doc: Doc) -> list[WrittenCommand]:
     """List all in a doc that may be a command, in order. Output and inline code of any sort are included."""
-    commands: list[Command] = []
+    commands: list[WrittenCommand] = []
     for part in doc.parts:
         if isinstance(part, Block):
             commands += commands_in(part)
@@ -61,7 +61,7 @@ def all_commands(doc: Doc) -> list[Command]:
     return commands
 
 
-def commands_in(block: Block) -> list[Command]:
+def commands_in(block: Block) -> list[WrittenCommand]:
     """List the commands of a block. A block of source code has none."""
     if block.language in _PROSE:
         return list(_inline(Paragraph(block.line, block.text, headings=block.headings)))
@@ -82,12 +82,12 @@ def _kind_of(language: str) -> Kind | None:
     return next((kind for kind, languages in _LANGUAGES.items() if language in languages.split()), None)
 
 
-def _inline(paragraph: Paragraph) -> Iterator[Command]:
+def _inline(paragraph: Paragraph) -> Iterator[WrittenCommand]:
     for span in paragraph.spans:
-        yield Command(span.line, span.text.removeprefix("$ "), "inline", paragraph.headings, span.sentence)
+        yield WrittenCommand(span.line, span.text.removeprefix("$ "), "inline", paragraph.headings, span.sentence)
 
 
-def _in_plain_text(paragraph: Paragraph) -> Iterator[Command]:
+def _in_plain_text(paragraph: Paragraph) -> Iterator[WrittenCommand]:
     """Take the lines of a paragraph that have a prompt, or else all of them if it has no markup for code."""
     block = Block(paragraph.line, paragraph.text, headings=paragraph.headings)
     if any(line.lstrip().startswith("$ ") for line in paragraph.text.split("\n")):
@@ -96,7 +96,7 @@ def _in_plain_text(paragraph: Paragraph) -> Iterator[Command]:
         yield from _lines(block, "bare")
 
 
-def _lines(block: Block, kind: Kind) -> Iterator[Command]:
+def _lines(block: Block, kind: Kind) -> Iterator[WrittenCommand]:
     """Split a block into its commands. Where some lines have a prompt, the others are output."""
     lines = block.text.replace("\u00a0", " ").split("\n")
     prompt = prompt_of(lines)
@@ -116,12 +116,12 @@ def _lines(block: Block, kind: Kind) -> Iterator[Command]:
         if line.startswith(("#", "// ")):
             comment = line.lstrip("#/ ")
         elif line and prompt and not prompted:
-            yield Command(block.line + at, line, "output", block.headings)
+            yield WrittenCommand(block.line + at, line, "output", block.headings)
         elif line:
             onward = [line, *continued[at + 1 : at + LONGEST_COMMAND]]
             length = command_length(onward)
             text = _as_typed("\n".join(onward[:length]), block.language)
-            yield Command(block.line + at, text, kind, block.headings, comment=comment)
+            yield WrittenCommand(block.line + at, text, kind, block.headings, comment=comment)
             comment = ""
         at += length
 
@@ -138,7 +138,7 @@ def _as_typed(text: str, language: str) -> str:
     return text.rstrip()
 
 
-def _configured(block: Block) -> Iterator[Command]:
+def _configured(block: Block) -> Iterator[WrittenCommand]:
     """Find each `command` that has `args`, or is itself a list. Docs show fragments, which no parser would take."""
     for command in _COMMAND_KEY.finditer(block.text):
         start = command.start()
@@ -152,7 +152,7 @@ def _configured(block: Block) -> Iterator[Command]:
             start = arguments.start()
         # A line break stays one, so that each word keeps its line.
         text = " ".join(word if word == "\\\n" else shlex.quote(word) for word in words)
-        yield Command(block.line + block.text.count("\n", 0, start), text, "configured", block.headings)
+        yield WrittenCommand(block.line + block.text.count("\n", 0, start), text, "configured", block.headings)
 
 
 def _table_around(text: str, position: int) -> tuple[int, int]:

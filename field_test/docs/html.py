@@ -14,14 +14,14 @@ _NO_LANGUAGE = ("default", "none")
 
 def html_parts(text: str) -> list[Part]:
     """Read a page, or a piece of one."""
-    reader = _Reader()
+    reader = _HtmlParser()
     reader.feed(text)
     reader.close()
     reader.end_paragraph()
     return reader.parts
 
 
-class _Reader(HTMLParser):
+class _HtmlParser(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.parts: list[Part] = []

@@ -12,7 +12,7 @@ _LONG = 2000  # lines. Past that, the commonest are matched only beside others, 
 
 
 @dataclass(frozen=True)
-class Place:
+class FileLine:
     """A line of a file."""
 
     file: str
@@ -27,16 +27,16 @@ class Origin:
     """Where the lines of one shipped doc were written. A build may move a doc, add headers, or join several."""
 
     shipped: str
-    places: Mapping[int, Place] = field(default_factory=dict)
+    places: Mapping[int, FileLine] = field(default_factory=dict)
 
     @property
     def file(self) -> str:
         """The file that most of it came from."""
         return mode([place.file for place in self.places.values()] or [self.shipped])
 
-    def place(self, line: int) -> Place:
+    def place(self, line: int) -> FileLine:
         """Return the line in the source tree. One that the build made up has only its place in the shipped doc."""
-        return self.places.get(line, Place(self.shipped, line))
+        return self.places.get(line, FileLine(self.shipped, line))
 
 
 def added_lines(shipped: str, text: str) -> int:
@@ -69,9 +69,9 @@ def find_origin(shipped: str, text: str, sources: Mapping[str, str]) -> Origin:
     for path, source in sources.items():
         if is_made_of(shipped, text, source):  # matching takes time that grows with the square of the length
             added = added_lines(shipped, text)
-            return Origin(shipped, {line: Place(path, line - added) for line in range(added + 1, len(lines) + 1)})
+            return Origin(shipped, {line: FileLine(path, line - added) for line in range(added + 1, len(lines) + 1)})
     matched = [_matching_lines(lines, path, _lines(source)) for path, source in sources.items()]
-    places: dict[int, Place] = {}
+    places: dict[int, FileLine] = {}
     for found in sorted(matched, key=len, reverse=True):
         places = found | places
     return Origin(shipped, places)
@@ -81,14 +81,14 @@ def _lines(text: str) -> list[str]:
     return [line.rstrip() for line in text.split("\n")]
 
 
-def _matching_lines(lines: list[str], path: str, source: list[str]) -> dict[int, Place]:
+def _matching_lines(lines: list[str], path: str, source: list[str]) -> dict[int, FileLine]:
     """Any two docs share a few lines, so a source counts only if half of it, or half of the doc, is the same."""
     places = {}
     for start, source_start, size in SequenceMatcher(
         None, lines, source, autojunk=len(lines) > _LONG
     ).get_matching_blocks():
         for offset in range(size):
-            places[start + offset + 1] = Place(path, source_start + offset + 1)
+            places[start + offset + 1] = FileLine(path, source_start + offset + 1)
     shared = sum(bool(lines[line - 1]) for line in places)
     shortest = min(sum(map(bool, lines)), sum(map(bool, source)))
     return places if 2 * shared >= shortest else {}

@@ -17,10 +17,10 @@ _HIDDEN_DIRECTIVES = ("image", "figure", "raw", "contents", "toctree")
 
 def rst_parts(text: str) -> Iterator[Part]:
     """Read reStructuredText. The content of any other directive, such as a note or a tab, is read as if outside it."""
-    return _Reader(text).parts()
+    return _RstParser(text).parts()
 
 
-class _Reader:
+class _RstParser:
     def __init__(self, text: str) -> None:
         self._lines = [line.rstrip() for line in text.expandtabs().split("\n")]
         self._at = 0

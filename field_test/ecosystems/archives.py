@@ -28,7 +28,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _ArchiveItem:
     name: str
     size: int
     link_target: str = ""  # from the archive's top
@@ -81,7 +81,7 @@ def _readable(archive: Path) -> Iterator[None]:
         raise GateError(f"{archive.name} is not a readable archive: {reason}") from None
 
 
-def _checked_entries(archive: Path) -> Iterator[_Entry]:
+def _checked_entries(archive: Path) -> Iterator[_ArchiveItem]:
     """Each entry, for as long as the archive stays within its folder and the limits."""
     if archive.stat().st_size > limits.ARCHIVE:
         raise GateError(f"{archive.name} is larger than the limit of {limits.size(limits.ARCHIVE)}")
@@ -97,25 +97,25 @@ def _checked_entries(archive: Path) -> Iterator[_Entry]:
         yield entry
 
 
-def _zip_entries(archive: Path) -> Iterator[_Entry]:
+def _zip_entries(archive: Path) -> Iterator[_ArchiveItem]:
     with zipfile.ZipFile(archive) as bundle:
         for info in bundle.infolist():
             if info.is_dir():
-                yield _Entry(info.filename, info.file_size)
+                yield _ArchiveItem(info.filename, info.file_size)
                 continue
             with bundle.open(info) as content:
-                yield _Entry(info.filename, info.file_size, content=content)
+                yield _ArchiveItem(info.filename, info.file_size, content=content)
 
 
-def _tar_entries(archive: Path) -> Iterator[_Entry]:
+def _tar_entries(archive: Path) -> Iterator[_ArchiveItem]:
     with tarfile.open(archive) as tar:
         for info in tar:
             if info.isreg():
-                yield _Entry(info.name, info.size, content=tar.extractfile(info))
+                yield _ArchiveItem(info.name, info.size, content=tar.extractfile(info))
             elif info.issym():
-                yield _Entry(info.name, info.size, str(PurePosixPath(info.name).parent / info.linkname))
+                yield _ArchiveItem(info.name, info.size, str(PurePosixPath(info.name).parent / info.linkname))
             else:
-                yield _Entry(info.name, info.size, info.linkname)
+                yield _ArchiveItem(info.name, info.size, info.linkname)
 
 
 def _escapes(path: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from field_test.config.model import Package, Place
+from field_test.config.package import Package, Place
 from field_test.ecosystems.folders import Folder
 from field_test.ecosystems.installed import Files
 from field_test.ecosystems.registry import Registry
@@ -15,7 +15,7 @@ from field_test.sandbox.tree import Tree
 from field_test.sandbox.workspace import Workspace
 
 # Runs a command that may run a package's own code, given its folder and more variables.
-Run = Callable[[Sequence[str], Path, Mapping[str, str]], Captured]
+RunCommand = Callable[[Sequence[str], Path, Mapping[str, str]], Captured]
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Ecosystem(Protocol):
     def upstream(self, config_dir: Path, fixtures: Sequence[Path] = ()) -> Upstream:
         """Ask the user's own clients where they install from, and add the registries that the fixtures name."""
 
-    def pack(self, source: Path, out_dir: Path, package: Package, run: Run) -> Packed:
+    def pack(self, source: Path, out_dir: Path, package: Package, run: RunCommand) -> Packed:
         """The installable archive that a release of a folder would upload, or that an sdist gives."""
 
     def read(self, archive: Path, docs: Sequence[str]) -> Contents: ...
@@ -90,7 +90,7 @@ class Ecosystem(Protocol):
     def published(self, name: str, upstream: Upstream) -> tuple[list[str], str | None]:
         """The versions that upstream has, and the one that an install would take."""
 
-    def download(self, package: Package, version: str, upstream: Upstream, out_dir: Path, run: Run) -> Path: ...
+    def download(self, package: Package, version: str, upstream: Upstream, out_dir: Path, run: RunCommand) -> Path: ...
 
     def registry(self, upstream: Upstream, releases: Sequence[Release]) -> Registry: ...
 

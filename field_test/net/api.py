@@ -12,7 +12,7 @@ from werkzeug import Request, Response
 from werkzeug.exceptions import HTTPException
 
 from field_test import limits
-from field_test.config.model import Api, Route
+from field_test.config.api import Api, Route
 from field_test.net.front import StandIn
 from field_test.net.web import raw_headers, read_body
 from field_test.records.request import ApiRequest

@@ -49,7 +49,7 @@ def proxy_for(url: str, configured: str | None = None, no_proxy: str = "") -> st
 
 
 @dataclass(frozen=True)
-class _Route:
+class _ConnectionKey:
     """All that decides how a connection is made."""
 
     proxy: str | None
@@ -59,7 +59,7 @@ class _Route:
     certificate: ClientCertificate | None
 
 
-def _tls_context(route: _Route) -> ssl.SSLContext:
+def _tls_context(route: _ConnectionKey) -> ssl.SSLContext:
     import httpx2
 
     context = usual_roots() if route.verify else httpx2.create_ssl_context(verify=False)
@@ -74,7 +74,7 @@ def _tls_context(route: _Route) -> ssl.SSLContext:
 
 
 @cache
-def _client(pid: int, route: _Route) -> httpx2.Client:
+def _client(pid: int, route: _ConnectionKey) -> httpx2.Client:
     """One for each process: connections do not survive a fork."""
     import httpx2
 
@@ -210,7 +210,7 @@ class Fetcher:
 
     def _client_for(self, url: str) -> httpx2.Client:
         upstream, address = self.upstream, urlsplit(url)
-        route = _Route(
+        route = _ConnectionKey(
             proxy=proxy_for(url, upstream.proxy, upstream.no_proxy),
             verify={"*", address.hostname, address.netloc}.isdisjoint(upstream.unverified),
             ca_file=upstream.ca_file,

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from field_test.config.model import ANY_HOST
+from field_test.config.sandbox import ANY_HOST
 from field_test.net.certificates import Certificate
 from field_test.net.front import Front, StandIn
 from field_test.net.proxy import Proxy

@@ -30,7 +30,7 @@ _FIRST_UNPRIVILEGED_PORT = 1024
 
 
 @dataclass(frozen=True)
-class _Request:
+class _ProxyRequest:
     """What a client asks of the proxy: a tunnel, or one plain HTTP request."""
 
     method: str
@@ -240,7 +240,7 @@ def host_and_port(address: str) -> tuple[str, int | None]:
     return (parts.hostname or "").rstrip("."), parts.port
 
 
-def _read_request(client: socket.socket) -> _Request:
+def _read_request(client: socket.socket) -> _ProxyRequest:
     """Read a request's head. Raises `ValueError` if it is none."""
     data = b""
     while b"\r\n\r\n" not in data and len(data) < _LONGEST_HEAD:
@@ -251,7 +251,7 @@ def _read_request(client: socket.socket) -> _Request:
     return _parse_request(data)
 
 
-def _parse_request(data: bytes) -> _Request:
+def _parse_request(data: bytes) -> _ProxyRequest:
     head, _, rest = data.partition(b"\r\n\r\n")
     line, *headers = head.split(b"\r\n")
     method, target, version = line.decode("ascii").split()
@@ -259,10 +259,10 @@ def _parse_request(data: bytes) -> _Request:
     host, port = host_and_port(url.netloc)
     if not port:
         port = 443 if url.scheme == "https" else 80
-    return _Request(method, target, version, url, host, port, headers, rest)
+    return _ProxyRequest(method, target, version, url, host, port, headers, rest)
 
 
-def _open(request: _Request, own_port: int | None) -> tuple[Stream, bytes | None]:
+def _open(request: _ProxyRequest, own_port: int | None) -> tuple[Stream, bytes | None]:
     """Connect to the next hop, and return it with the head to send there: None for a tunnel that is open already."""
     parent = urlsplit(proxy_for(request.url.geturl()) or "")
     if own_port:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from field_test import agents
 from field_test.agents.agent import Agent
 from field_test.agents.command import CommandAgent
+from field_test.config.agent import AgentTable
 from field_test.config.files import ConfigFile
 from field_test.config.flags import Flags
-from field_test.config.model import AgentTable
 from field_test.errors import GateError
 from field_test.subjects import subject_of
 from field_test.text import fill_shell

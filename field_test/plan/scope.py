@@ -10,7 +10,7 @@ from field_test.config.sources import leaves_a_version_open
 from field_test.sandbox.fixtures import BUILT_IN
 from field_test.text import suggestion
 
-Setting = tuple[str, str]  # the names of a scenario and a fixture
+ScenarioAndFixture = tuple[str, str]  # the names of a scenario and a fixture
 
 
 def is_for_scenario(check: CheckTable, scenario: str) -> bool:
@@ -27,7 +27,7 @@ def _is_same_fixture(file: ConfigFile, first: str, second: str) -> bool:
     return file.resolve(first).resolve() == file.resolve(second).resolve()
 
 
-def refuse_idle_limits(file: ConfigFile, checks: Iterable[CheckTable], settings: Sequence[Setting]) -> None:
+def refuse_idle_limits(file: ConfigFile, checks: Iterable[CheckTable], settings: Sequence[ScenarioAndFixture]) -> None:
     """Refuse a name in `scenarios` or `fixtures` by which a check would never run in any of these settings."""
     for check in checks:
         scenarios = list(dict.fromkeys(scenario for scenario, _ in settings))

@@ -14,7 +14,7 @@ from field_test.config.services import ServiceTable
 from field_test.config.sources import Source, leaves_a_version_open, source_of
 from field_test.errors import GateError
 from field_test.plan import scope
-from field_test.sandbox.fixtures import Fixture, Start, read_added_file
+from field_test.sandbox.fixtures import Fixture, StartingBuild, read_added_file
 from field_test.subjects import subject_of
 from field_test.text import suggestion, words_of
 
@@ -179,14 +179,16 @@ def in_fixture(file: ConfigFile, task: Task, scenario: Scenario, fixture: str) -
 def for_task(file: ConfigFile, fixture: Fixture, task: Task, *, has_docs: bool) -> Fixture:
     """Return a fixture with what one task adds to it: its files, and the package."""
     files = tuple(read_added_file(file, path, source) for path, source in sorted(task.files.items()))
-    return replace(fixture, files=files, start=Start(task.source.text, has_docs) if task.starts_installed else None)
+    return replace(
+        fixture, files=files, start=StartingBuild(task.source.text, has_docs) if task.starts_installed else None
+    )
 
 
 def _fixtures(file: ConfigFile, scenario: Scenario, arm: Arm) -> tuple[str, ...]:
     return arm.fixtures or scenario.fixtures or file.config.fixtures or (subject_of(file).default_fixture,)
 
 
-def _settings(file: ConfigFile, flags: Flags, scenarios: Sequence[Scenario]) -> list[scope.Setting]:
+def _settings(file: ConfigFile, flags: Flags, scenarios: Sequence[Scenario]) -> list[scope.ScenarioAndFixture]:
     """List where these scenarios can run: by the whole config, whatever part of it the flags pick."""
     settings = []
     for scenario, arm in product(scenarios, arms_of(file, ())):

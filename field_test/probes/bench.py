@@ -49,7 +49,7 @@ class ProbeRun:
     was_started: bool = True
 
 
-class _Output(Captured):
+class _OutputLimit(Captured):
     """Ends a process that fills its output."""
 
     size = 0
@@ -82,7 +82,7 @@ class Bench:
         """Run a program in the project."""
         if time.monotonic() > self.begun + _PROBE_SECONDS:
             return ProbeRun(None, f"the probe's {_PROBE_SECONDS} s were over before its turn", "", None, (), False)
-        output = _Output()
+        output = _OutputLimit()
         options = self.environment.env.get("NODE_OPTIONS", "")
         watching = {"NODE_OPTIONS": f'{options} --require "{INSIDE}/watch.cjs"', "PYTHONPATH": str(INSIDE)}
         variables = {**_PLAIN, **watching, **(env or {})}

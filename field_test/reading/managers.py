@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import Literal
 
 Place = Literal["project", "global", "run"]
-Action = Literal[
+Intent = Literal[
     "install",  # the packages that it names, or else those that the project lists
     "refresh",  # updates or rebuilds what is installed
     "remove",
@@ -62,7 +62,7 @@ FAMILIES = {family: tuple(row.name for row in MANAGERS if row.family == family) 
 _BY_PROGRAM = {program: row for row in MANAGERS for program in (row.name, row.runner) if program}
 
 # The verbs that all of them share.
-_VERBS: dict[Action, str] = {
+_VERBS: dict[Intent, str] = {
     "install": "install i add",
     "refresh": "ci clean-install sync up update upgrade reinstall inject dedupe rebuild rb approve-builds pm",
     "remove": "uninstall remove rm un unlink",
@@ -84,7 +84,7 @@ class ManagerUse:
     """One call of a package manager."""
 
     manager: str
-    action: Action
+    action: Intent
     words: tuple[str, ...]  # the packages that it installs or removes, or else what it runs. No flags
     place: Place = "project"
     launched: tuple[str, ...] = ()  # the command that it only starts: `tide up --fast` of `npx -y tide up --fast`
@@ -238,7 +238,7 @@ def _option_and_value(word: str) -> list[str]:
     return word.split("=", 1) if word.startswith("--") else [word]
 
 
-def _action(row: Manager, verb: str, *, only_asks: bool) -> Action | None:
+def _action(row: Manager, verb: str, *, only_asks: bool) -> Intent | None:
     """Say what a manager's verb does. A mistyped install counts as one, or it could be passed over unseen."""
     if not verb:
         return "install" if row.name == "yarn" and not only_asks else None

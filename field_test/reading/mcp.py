@@ -18,7 +18,7 @@ _OPTIONS_WITH_A_VALUE = ("-s", "--scope", "-t", "--transport", "-H", "--header",
 
 
 @dataclass(frozen=True)
-class Entry:
+class ServerEntry:
     """A command to start, or else a URL to reach."""
 
     name: str
@@ -29,11 +29,11 @@ class Entry:
     cwd: str = ""
 
     @staticmethod
-    def of_line(name: str, line: str) -> "Entry":
+    def of_line(name: str, line: str) -> "ServerEntry":
         """Undo `as_line`."""
         words = shell_words(line)
         start = next(at for at, word in enumerate(words) if not _is_an_assignment(word))
-        return Entry(name, tuple(words[start:]), env=dict(word.split("=", 1) for word in words[:start]))
+        return ServerEntry(name, tuple(words[start:]), env=dict(word.split("=", 1) for word in words[:start]))
 
     def as_json(self) -> dict[str, Any]:
         """Spell it as `.mcp.json` does."""
@@ -48,7 +48,7 @@ class Entry:
         return " ".join([*variables, *map(_word, self.argv)])
 
 
-def entry_of(name: str, table: object) -> Entry | None:
+def entry_of(name: str, table: object) -> ServerEntry | None:
     """Read one server of a config, in any client's spelling. None if it is switched off, or is no server."""
     if not isinstance(table, dict) or table.get("enabled") is False or table.get("disabled") is True:
         return None
@@ -58,12 +58,16 @@ def entry_of(name: str, table: object) -> Entry | None:
     if command and isinstance(arguments, list):
         argv = [*command, *arguments] if isinstance(command, list) else [command, *arguments]
         env = _texts(table.get("env") or table.get("environment"))
-        return Entry(name, tuple(map(str, argv)), env=env, cwd=str(table.get("cwd") or ""))
+        return ServerEntry(name, tuple(map(str, argv)), env=env, cwd=str(table.get("cwd") or ""))
     url = table.get("url") or table.get("httpUrl") or table.get("serverUrl")
-    return Entry(name, url=str(url), headers=_texts(table.get("headers") or table.get("http_headers"))) if url else None
+    return (
+        ServerEntry(name, url=str(url), headers=_texts(table.get("headers") or table.get("http_headers")))
+        if url
+        else None
+    )
 
 
-def entries_in_block(text: str) -> list[Entry]:
+def entries_in_block(text: str) -> list[ServerEntry]:
     """List the servers of a doc's block of JSON or TOML. It may be a fragment, with `...` for what is left out."""
     import pyjson5
 
@@ -74,7 +78,7 @@ def entries_in_block(text: str) -> list[Entry]:
     return []
 
 
-def entry_in_command(line: str) -> Entry | None:
+def entry_in_command(line: str) -> ServerEntry | None:
     """Read `claude mcp add NAME -- COMMAND`, its `add-json`, `code --add-mcp JSON`, or the like of another client."""
     chain = links(line) if "mcp" in line else []
     match chain[0].run.arguments if len(chain) == 1 else ():
@@ -86,7 +90,7 @@ def entry_in_command(line: str) -> Entry | None:
     return None
 
 
-def _added(words: Sequence[str]) -> Entry | None:
+def _added(words: Sequence[str]) -> ServerEntry | None:
     """The options, and the server's name among them, come before its command."""
     name, env, rest = "", {}, list(words)
     while rest and rest[0] != "--" and (rest[0].startswith("-") or _is_an_assignment(rest[0]) or not name):
@@ -102,10 +106,10 @@ def _added(words: Sequence[str]) -> Entry | None:
     argv = [word for part in rest for word in shell_words(part)] if len(rest) == 1 else rest
     if not argv:
         return None
-    return Entry(name, url=argv[0]) if "://" in argv[0] else Entry(name, tuple(argv), env=env)
+    return ServerEntry(name, url=argv[0]) if "://" in argv[0] else ServerEntry(name, tuple(argv), env=env)
 
 
-def _entries_below(table: object) -> Iterator[Entry]:
+def _entries_below(table: object) -> Iterator[ServerEntry]:
     for name, inner in table.items() if isinstance(table, dict) else ():
         entry = entry_of(name, inner)
         yield from [entry] if entry else _entries_below(inner)

@@ -1,7 +1,7 @@
 """What a heading, a sentence or a file's name suggests about the commands below it.
 
     >>> cue("On Windows, run:", "windows")
-    Hint(kind='windows', line='On Windows, run:', subject='On Windows')
+    Guess(kind='windows', line='On Windows, run:', subject='On Windows')
 
 These are patterns of English. So a command that a cue leaves out is still listed, and may still be tried.
 """
@@ -9,7 +9,7 @@ These are patterns of English. So a command that a cue leaves out is still liste
 import re
 from typing import Literal
 
-from field_test.reading.symptoms import Hint
+from field_test.reading.symptoms import Guess
 from field_test.reading.table import Patterns, Row
 
 Kind = Literal[
@@ -133,12 +133,12 @@ _LABEL = re.compile(r"(?m)\*\*([^*\n]+)\*\*|^\| *([^|\n]+?) *\||^ *[-*] +([\w:-]
 _LONGEST = 2000  # characters that are read, from the end
 
 
-def cue(text: str, kind: Kind) -> Hint[Kind] | None:
+def cue(text: str, kind: Kind) -> Guess[Kind] | None:
     """Return a hint if the text has a cue of this kind. Its subject is the words that matched."""
-    return next((Hint(kind, text, match[0]) for _, match in CUES.search(text[-_LONGEST:], kind)), None)
+    return next((Guess(kind, text, match[0]) for _, match in CUES.search(text[-_LONGEST:], kind)), None)
 
 
-def last_cue(text: str, kind: Kind) -> Hint[Kind] | None:
+def last_cue(text: str, kind: Kind) -> Guess[Kind] | None:
     """Look only in the last sentence, which is the one that leads up to a block."""
     return cue(sentences(text)[-1], kind)
 

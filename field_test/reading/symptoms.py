@@ -1,7 +1,7 @@
 """What the words of a program's output suggest.
 
     >>> hint("Error: connect ECONNREFUSED 127.0.0.1:5432", "login", "network")
-    Hint(kind='network', line='Error: connect ECONNREFUSED 127.0.0.1:5432', subject='')
+    Guess(kind='network', line='Error: connect ECONNREFUSED 127.0.0.1:5432', subject='')
 
 Watch first, then run a counter-test, and only then ask here. Before adding a row, look for something to watch.
 """
@@ -44,7 +44,7 @@ _LONGEST_LINE = 1000  # characters that are read of each line
 
 
 @dataclass(frozen=True)
-class Hint(Generic[KindT]):
+class Guess(Generic[KindT]):
     """A guess from words. It may raise a doubt or choose a message. It never makes a pass, nor a fault alone."""
 
     kind: KindT  # a `Kind` of this table, or of that in `prose`
@@ -139,29 +139,29 @@ SYMPTOMS = Patterns[Kind](
 _KNOWN_WORDS = re.compile(r"(?i)\sfor (the )?((sub)?command |option |flag )?\S+|(choose from|did you|maybe you|\. ).*")
 
 
-def hints(output: str, *kinds: Kind) -> list[Hint[Kind]]:
+def hints(output: str, *kinds: Kind) -> list[Guess[Kind]]:
     """List what each line of the output suggests, of these kinds or else of any, from its top down."""
     return [found for found, _ in _matches(output, kinds)]
 
 
-def hint(output: str, *kinds: Kind) -> Hint[Kind] | None:
+def hint(output: str, *kinds: Kind) -> Guess[Kind] | None:
     """Return the first of those."""
     return next((found for found, _ in _matches(output, kinds)), None)
 
 
-def refusal(output: str, word: str) -> Hint[Kind] | None:
+def refusal(output: str, word: str) -> Guess[Kind] | None:
     """Find a line that names this word as an unknown flag or command. Some programs leave out a flag's dashes."""
     name = word.partition("=")[0].lstrip("-")
     for found, start in _matches(output, ("unknown-flag", "unknown-command")):
         complaint = _KNOWN_WORDS.sub("", found.line[start:])  # `tide setup: unknown option` does not refuse setup
         if name and any(mentions(complaint, dashes + name) for dashes in ("", "-", "--")):
-            return Hint(found.kind, found.line, word)
+            return Guess(found.kind, found.line, word)
     return None
 
 
-def _matches(output: str, kinds: tuple[Kind, ...]) -> Iterator[tuple[Hint[Kind], int]]:
+def _matches(output: str, kinds: tuple[Kind, ...]) -> Iterator[tuple[Guess[Kind], int]]:
     """Yield each hint with the place in its line where the symptom starts."""
     for whole in strip_escapes(output).splitlines():
         line = whole[:_LONGEST_LINE].rstrip()
         for kind, match in SYMPTOMS.search(line, *kinds):
-            yield Hint(kind, line, match.groupdict().get("subject") or ""), match.start()
+            yield Guess(kind, line, match.groupdict().get("subject") or ""), match.start()

@@ -7,7 +7,7 @@ from field_test.records.mcp import ServerSummary
 from field_test.records.summary import Efficiency, Rate
 
 Metric = Literal["docs", "first-try"]
-Result = Literal["regression", "improvement", "no-difference", "too-few-rounds", "nothing-to-compare"]
+ComparisonResult = Literal["regression", "improvement", "no-difference", "too-few-rounds", "nothing-to-compare"]
 
 
 class RateTest(Record):
@@ -75,7 +75,7 @@ class Comparison(Record):
     format: int = FORMAT
     base: str
     new: str
-    result: Result
+    result: ComparisonResult
     exit_code: int
     cause: str
     metric: Metric

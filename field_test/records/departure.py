@@ -51,7 +51,7 @@ class Departure(Record):
         return self.kind in ("package", "program", "error")
 
 
-Finding = Literal[
+CounterResult = Literal[
     "works",  # every step, and then every check that needs no agent
     "fault",  # a step failed, with evidence against the docs or the build
     "refusal",  # that evidence is a flag or a command that the program does not know
@@ -64,7 +64,7 @@ Finding = Literal[
 class CounterTest(Record):
     """What came of the docs' steps on an untouched copy of the build, in a fresh project."""
 
-    finding: Finding
+    finding: CounterResult
     detail: str
     doc_line: DocLine | None = None  # of the step that failed
     departures: tuple[Departure, ...] = ()  # those that the steps brought about themselves

@@ -7,7 +7,7 @@ from pydantic import Field
 from field_test.records import FORMAT, Record
 
 # Where an unsuccessful attempt went wrong. With `arrived`, it is not known whether the docs were read.
-Place = Literal["never-arrived", "unread", "read", "arrived"]
+FailureStage = Literal["never-arrived", "unread", "read", "arrived"]
 
 
 class DocLine(Record):
@@ -46,7 +46,7 @@ class Finding(Record):
     doc_line: DocLine | None = None
     count: int = 0
     attempts: tuple[str, ...] = ()
-    places: dict[Place, int] = Field(default_factory=dict)
+    places: dict[FailureStage, int] = Field(default_factory=dict)
     quotes: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()  # the names of those that failed
     leads: dict[str, DocLine] = Field(default_factory=dict)  # by check: the line that names what it looked for

@@ -28,7 +28,7 @@ class Stop(StrEnum):
     UNFINISHED = "unfinished"  # it is still running, or the run was cut short
 
 
-class Step(Record):
+class CourseRound(Record):
     """One round of a sequential test."""
 
     round: int
@@ -42,7 +42,7 @@ class Course(Record):
     terms: PassRate
     pass_line: float
     fail_line: float
-    steps: tuple[Step, ...]  # from round 1 to the one that decided, or else to the last that was audited
+    steps: tuple[CourseRound, ...]  # from round 1 to the one that decided, or else to the last that was audited
     stop: Stop
     passes_needed: int | None  # so many more in a row would pass the cell; None once it has a verdict
     failures_needed: int | None  # the same, to fail it

@@ -41,7 +41,7 @@ class Rate(Record):
     high: float
 
 
-class Rates(Record):
+class MeasuredRates(Record):
     """Passes among the audited attempts (`docs`), and among the first tries of rounds (`first_try`)."""
 
     docs: Rate
@@ -71,7 +71,7 @@ class CellSummary(CellKey):
 
     verdict: Verdict
     counts: Counts
-    rates: Rates
+    rates: MeasuredRates
     reasons: dict[str, int]
     pass_k: dict[str, float | None]
     score: float | None
@@ -87,7 +87,7 @@ class ArmSummary(Record):
     name: str
     gate: bool
     counts: Counts
-    rates: Rates
+    rates: MeasuredRates
     score: float | None
     skill: LoadRates | None = None
 
@@ -130,7 +130,7 @@ class Summary(Record):
     reason: str | None
     findings: tuple[BuildFinding, ...]
     counts: Counts
-    rates: Rates
+    rates: MeasuredRates
     score: float | None
     cost_usd: float | None
     cells: tuple[CellSummary, ...]

@@ -10,13 +10,13 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 
-class Part(BaseModel):
+class TrajectoryPart(BaseModel):
     """A piece of a trajectory. It is not frozen."""
 
     model_config = ConfigDict(defer_build=True)
 
 
-class ToolCall(Part):
+class ToolCall(TrajectoryPart):
     """One use of a tool by the agent."""
 
     tool_call_id: str
@@ -30,28 +30,28 @@ class ToolCall(Part):
         return command if isinstance(command, str) else None
 
 
-class Status(Part):
+class CallStatus(TrajectoryPart):
     """How a tool call ended. None where the agent's CLI does not say."""
 
     failed: bool | None = None
     exit_code: int | None = None
 
 
-class ToolResult(Part):
+class ToolResult(TrajectoryPart):
     """What a tool gave back for one call."""
 
     source_call_id: str
     content: str
-    extra: Status = Field(default_factory=Status)
+    extra: CallStatus = Field(default_factory=CallStatus)
 
 
-class Observation(Part):
+class Observation(TrajectoryPart):
     """The results of one step's tool calls."""
 
     results: list[ToolResult] = Field(default_factory=list)
 
 
-class Step(Part):
+class TrajectoryStep(TrajectoryPart):
     """One message, with any tool calls that came with it."""
 
     step_id: int
@@ -64,7 +64,7 @@ class Step(Part):
     observation: Observation | None = None
 
 
-class AgentInfo(Part):
+class AgentInfo(TrajectoryPart):
     """The agent CLI, and the model behind it."""
 
     name: str
@@ -73,7 +73,7 @@ class AgentInfo(Part):
     extra: dict[str, str] | None = None  # `command`, by which a built-in CLI was first launched
 
 
-class Effort(Part):
+class Effort(TrajectoryPart):
     """The measures of effort for which ATIF has no field."""
 
     turns: int | None = None
@@ -81,7 +81,7 @@ class Effort(Part):
     seconds: float = 0.0
 
 
-class Metrics(Part):
+class Metrics(TrajectoryPart):
     """The totals of an attempt. None is unknown."""
 
     total_prompt_tokens: int | None = None
@@ -92,20 +92,20 @@ class Metrics(Part):
     extra: Effort = Field(default_factory=Effort)
 
 
-class Trajectory(Part):
+class Trajectory(TrajectoryPart):
     """The content of trajectory.json."""
 
     schema_version: str = "ATIF-v1.8"
     session_id: str | None = None
     agent: AgentInfo
-    steps: list[Step] = Field(default_factory=list)
+    steps: list[TrajectoryStep] = Field(default_factory=list)
     final_metrics: Metrics = Field(default_factory=Metrics)
 
     def messages(self) -> list[str]:
         """What the agent said to the user."""
         return [step.message for step in self.steps if step.source == "agent" and step.message]
 
-    def calls(self) -> Iterator[tuple[Step, ToolCall, ToolResult | None]]:
+    def calls(self) -> Iterator[tuple[TrajectoryStep, ToolCall, ToolResult | None]]:
         """Yield each tool call with its step, and with its result if one came."""
         for step in self.steps:
             observation = step.observation or Observation()

@@ -25,7 +25,7 @@ def subagent_of(headers: Iterable[tuple[str, str]]) -> str | None:
 
 
 @dataclass
-class Conversation:
+class ModelConversation:
     """The calls that continue one another."""
 
     number: int
@@ -43,12 +43,12 @@ class Conversations:
     """
 
     def __init__(self) -> None:
-        self._known: dict[Hashable, Conversation] = {}
+        self._known: dict[Hashable, ModelConversation] = {}
         self._main_tools: set[frozenset[str]] = set()
-        self._longest: Conversation | None = None
+        self._longest: ModelConversation | None = None
         self.has_tools = False
 
-    def place(self, prompt: Prompt | None, subagent: str | None) -> Conversation:
+    def place(self, prompt: Prompt | None, subagent: str | None) -> ModelConversation:
         """Find a request's conversation. One that could not be read may be the agent's own, and counts as such."""
         if prompt is None:
             return self._get("unread", Role.MAIN, offers_tools=False)
@@ -64,7 +64,7 @@ class Conversations:
             self._main_tools.add(prompt.tools)
         return conversation
 
-    def role_of(self, conversation: Conversation | None) -> Role:
+    def role_of(self, conversation: ModelConversation | None) -> Role:
         """Give a conversation's role by all that has been seen so far."""
         if conversation is None:
             return Role.SIDE
@@ -77,7 +77,7 @@ class Conversations:
         speakers = {message.speaker for message in prompt.news()}
         return speakers == {"tool"} and ("opening", _first(prompt, "user")) in self._known
 
-    def _place_without_tools(self, prompt: Prompt) -> Conversation:
+    def _place_without_tools(self, prompt: Prompt) -> ModelConversation:
         conversation = self._get(("system", _first(prompt, "system")), Role.SIDE, offers_tools=False)
         turns = sum(message.speaker == "model" for message in prompt.messages)
         characters = sum(len(message.text) for message in prompt.messages)
@@ -86,8 +86,8 @@ class Conversations:
             self._longest = conversation
         return conversation
 
-    def _get(self, key: Hashable, role: Role, offers_tools: bool) -> Conversation:
-        return self._known.setdefault(key, Conversation(len(self._known) + 1, role, offers_tools))
+    def _get(self, key: Hashable, role: Role, offers_tools: bool) -> ModelConversation:
+        return self._known.setdefault(key, ModelConversation(len(self._known) + 1, role, offers_tools))
 
 
 def _may_be_a_form(prompt: Prompt) -> bool:

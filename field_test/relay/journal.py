@@ -12,7 +12,7 @@ from field_test.records.model_call import Ending, ModelCall
 from field_test.records.trajectory import Trajectory
 from field_test.relay import prices
 from field_test.relay.call import Asked, Call
-from field_test.relay.conversations import Conversation, Conversations
+from field_test.relay.conversations import Conversations, ModelConversation
 from field_test.relay.route import is_local
 from field_test.relay.shown import ShownText
 from field_test.relay.trajectory import Turns, Words
@@ -21,11 +21,11 @@ from field_test.store.redaction import Redactor
 
 
 @dataclass
-class _Entry:
+class _OpenCall:
     """A call whose request has been read."""
 
     call: Call
-    conversation: Conversation | None = None
+    conversation: ModelConversation | None = None
     model: str | None = None  # as the request names it
     record: ModelCall | None = None  # once the call has ended, and has been priced
 
@@ -39,7 +39,7 @@ class Journal:
         self._arriving = threading.Lock()  # apart from the other, so that a new call never waits for a parser
         self._reading = threading.RLock()
         self._unread: deque[tuple[Call, bytes]] = deque()
-        self._entries: list[_Entry] = []
+        self._entries: list[_OpenCall] = []
         self._under_way: list[Call] = []
         self._conversations = Conversations()
         self._turns = Turns(redactor)
@@ -130,11 +130,11 @@ class Journal:
             self._shown_with_tools.close()
             self._shown_without_tools.close()
 
-    def _read_request(self, call: Call, body: bytes) -> _Entry:
+    def _read_request(self, call: Call, body: bytes) -> _OpenCall:
         wire = call.asked.wire
         if wire is None:
-            return _Entry(call)
-        entry = _Entry(call)
+            return _OpenCall(call)
+        entry = _OpenCall(call)
         try:
             prompt = wire.read_prompt(call.asked.path, json.loads(body))
             entry.conversation = self._conversations.place(prompt, call.asked.subagent)
@@ -144,7 +144,7 @@ class Journal:
             entry.conversation = entry.conversation or self._conversations.place(None, None)
         return entry
 
-    def _keep(self, entry: _Entry, conversation: Conversation, prompt: Prompt) -> None:
+    def _keep(self, entry: _OpenCall, conversation: ModelConversation, prompt: Prompt) -> None:
         if isinstance(prompt.model, str):
             entry.model = prompt.model[:200]
         if entry.call.asked.is_forwarded:
@@ -164,7 +164,7 @@ class Journal:
         except Exception as error:  # as for a request
             self._problems.setdefault(f"the answer is not in the trajectory ({type(error).__name__})", call.number)
 
-    def _record(self, entry: _Entry) -> ModelCall:
+    def _record(self, entry: _OpenCall) -> ModelCall:
         has_ended = entry.call.has_ended
         record = entry.record or self._complete(entry)
         role = self._conversations.role_of(entry.conversation)
@@ -174,7 +174,7 @@ class Journal:
             entry.record = record
         return record
 
-    def _complete(self, entry: _Entry) -> ModelCall:
+    def _complete(self, entry: _OpenCall) -> ModelCall:
         """Add to a call's own record what its request says, and its price."""
         record = entry.call.record()
         cost = None

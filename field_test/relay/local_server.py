@@ -3,13 +3,13 @@
 import httpx2
 
 from field_test.errors import GateError
-from field_test.relay.route import Route
+from field_test.relay.route import ProviderRoute
 
 _SECONDS = 10
 _MOST_NAMED = 10
 
 
-def check_local_server(route: Route, model: str) -> None:
+def check_local_server(route: ProviderRoute, model: str) -> None:
     """Raise `GateError` if nothing listens at a base URL with OpenAI's API, or the server refuses the model."""
     url = httpx2.URL(route.url.strip())
     if url.scheme != "http":  # a gateway, then, whose certificates only the relay knows

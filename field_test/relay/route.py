@@ -31,7 +31,7 @@ PROVIDERS = {
 
 
 @dataclass(frozen=True)
-class Route:
+class ProviderRoute:
     """An upstream's base URL, and the real keys by the variables that would hold them.
 
     An empty key is for an upstream that wants none: the agent still needs its token.
@@ -44,7 +44,7 @@ class Route:
     ca_files: tuple[str, ...] = ()  # besides those in the gate's environment
     client_certificate: tuple[str, str | None] | None = None  # its file, and its key's if that is another
 
-    def by_way_of(self, env: Mapping[str, str]) -> "Route":
+    def by_way_of(self, env: Mapping[str, str]) -> "ProviderRoute":
         """Return this route with the proxy and the certificates that an agent's own variables name."""
         upper = {name.upper(): value for name, value in env.items() if value}
         scheme = self.url.strip().partition(":")[0].upper()
@@ -91,12 +91,12 @@ def is_local(url: str) -> bool:
         return False
 
 
-def route_for(provider: str, environ: Mapping[str, str]) -> Route:
+def route_for(provider: str, environ: Mapping[str, str]) -> ProviderRoute:
     """Make the route that a provider's official client would take, given these variables."""
     usual = PROVIDERS[provider]
     urls = [environ[name] for name in usual.url_variables if environ.get(name)]
     keys = {name: environ[name] for name in usual.key_variables if environ.get(name)}
-    return Route(
+    return ProviderRoute(
         url=urls[0] if urls else usual.url,
         keys=keys or {usual.key_variables[0]: ""},
         url_variables=usual.url_variables,

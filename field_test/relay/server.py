@@ -17,7 +17,7 @@ from field_test.relay.conversations import subagent_of
 from field_test.relay.exchange import Exchange, error_response, headers_for_upstream
 from field_test.relay.journal import Journal
 from field_test.relay.keys import Keyring
-from field_test.relay.route import Route
+from field_test.relay.route import ProviderRoute
 from field_test.relay.upstream import Endpoint
 from field_test.relay.wire import wire_for
 from field_test.store.redaction import Redactor
@@ -29,7 +29,7 @@ _LONGEST_PATH = 500  # as it is recorded
 class Relay(WebServer):
     """Stands between one attempt's agent and its provider. `budget` is in US dollars."""
 
-    def __init__(self, route: Route, redactor: Redactor, budget: float | None = None) -> None:
+    def __init__(self, route: ProviderRoute, redactor: Redactor, budget: float | None = None) -> None:
         self._upstream = Endpoint(route)
         super().__init__()
         self.base_url = self.url + self._upstream.path

@@ -8,7 +8,15 @@ from typing import Any
 
 from field_test import limits
 from field_test.records.model_call import ModelCall, Role
-from field_test.records.trajectory import AgentInfo, Observation, Status, Step, ToolCall, ToolResult, Trajectory
+from field_test.records.trajectory import (
+    AgentInfo,
+    CallStatus,
+    Observation,
+    ToolCall,
+    ToolResult,
+    Trajectory,
+    TrajectoryStep,
+)
 from field_test.relay import prices
 from field_test.relay.tool_output import exit_code
 from field_test.relay.wire.base import Json, Message, Prompt, Reply
@@ -22,7 +30,7 @@ _SHORT = 200  # characters of each text, once the room is used up
 class _Turn:
     """What one call adds: the new messages of its request, and the model's answer."""
 
-    inputs: list[tuple[Message, Status]] = field(default_factory=list)
+    inputs: list[tuple[Message, CallStatus]] = field(default_factory=list)
     text: str = ""
     reasoning: str = ""
     tool_calls: list[ToolCall] = field(default_factory=list)
@@ -82,9 +90,9 @@ class Turns:
 
     def trajectory(self, name: str, calls: Sequence[ModelCall]) -> Trajectory:
         """Build the steps. A subagent's tool calls are among them, but it does not speak to the user."""
-        steps: list[Step] = []
-        asked: dict[int | None, Step] = {}  # the model's last step in each conversation
-        broken: list[Step] = []
+        steps: list[TrajectoryStep] = []
+        asked: dict[int | None, TrajectoryStep] = {}  # the model's last step in each conversation
+        broken: list[TrajectoryStep] = []
         for call in calls:
             if call.role is Role.SIDE:
                 continue
@@ -93,7 +101,7 @@ class Turns:
                 if message.speaker == "tool":
                     _answer([asked.get(call.conversation), *reversed(asked.values())], message, status)
                 elif call.role is Role.MAIN:
-                    steps.append(Step(step_id=0, timestamp=call.started, source="user", message=message.text))
+                    steps.append(TrajectoryStep(step_id=0, timestamp=call.started, source="user", message=message.text))
             if call.complete or turn.tool_calls:
                 step = _agent_step(call, turn)
                 steps.append(step)
@@ -128,11 +136,11 @@ def _handed_over(reply: Reply) -> str:
     return ""
 
 
-def _status(message: Message) -> Status:
+def _status(message: Message) -> CallStatus:
     code = exit_code(message.text) if message.speaker == "tool" else None
     if code is None:
-        return Status(failed=None if message.failed is None else bool(message.failed))
-    return Status(failed=bool(message.failed or code), exit_code=code)
+        return CallStatus(failed=None if message.failed is None else bool(message.failed))
+    return CallStatus(failed=bool(message.failed or code), exit_code=code)
 
 
 def _with_command(arguments: Json) -> Json:
@@ -149,8 +157,8 @@ def _with_command(arguments: Json) -> Json:
     return arguments
 
 
-def _agent_step(call: ModelCall, turn: _Turn) -> Step:
-    return Step(
+def _agent_step(call: ModelCall, turn: _Turn) -> TrajectoryStep:
+    return TrajectoryStep(
         step_id=0,
         timestamp=call.started,
         source="agent",
@@ -161,7 +169,7 @@ def _agent_step(call: ModelCall, turn: _Turn) -> Step:
     )
 
 
-def _answer(steps: Sequence[Step | None], message: Message, status: Status) -> None:
+def _answer(steps: Sequence[TrajectoryStep | None], message: Message, status: CallStatus) -> None:
     """Give a result to the open tool call that it answers. Gemini's calls may have no id, and go by their names."""
     for step in filter(None, steps):
         observation = step.observation or Observation()
@@ -176,7 +184,7 @@ def _answer(steps: Sequence[Step | None], message: Message, status: Status) -> N
             return
 
 
-def _assemble(name: str, steps: list[Step], calls: Sequence[ModelCall]) -> Trajectory:
+def _assemble(name: str, steps: list[TrajectoryStep], calls: Sequence[ModelCall]) -> Trajectory:
     for number, step in enumerate(steps, 1):
         step.step_id = number
     models = [call.model for call in calls if call.role is Role.MAIN and call.model]

@@ -15,14 +15,14 @@ from field_test.net.fetch import proxy_for
 from field_test.net.server import hang_up
 from field_test.net.upstream import basic
 from field_test.relay.keys import Headers
-from field_test.relay.route import Route
+from field_test.relay.route import ProviderRoute
 
 # A model may be silent for any time: the attempt's own limit ends the wait.
 _TIMEOUT = httpx2.Timeout(None, connect=outbound.CONNECT_SECONDS).as_dict()
 _ONE_CONNECTION = httpx2.Limits(max_connections=1, keepalive_expiry=30)
 
 
-class Line:
+class Connection:
     """One connection. A bare transport follows no redirect, keeps no cookie and adds no header of its own."""
 
     def __init__(self, context: ssl.SSLContext, proxy: httpx2.Proxy | None) -> None:
@@ -64,7 +64,7 @@ class Line:
 class Endpoint:
     """A route's base URL, and the lines to it."""
 
-    def __init__(self, route: Route) -> None:
+    def __init__(self, route: ProviderRoute) -> None:
         route.check()
         try:
             given = httpx2.URL(route.url.strip())
@@ -76,8 +76,8 @@ class Endpoint:
         self.path = self._base.raw_path.decode().partition("?")[0].rstrip("/")
         self.url = str(self._base.copy_with(query=None))
         self._lock = threading.Lock()
-        self._idle = [Line(self._context, self._proxy)]  # made now, as the first one loads much of httpx
-        self._busy: set[Line] = set()
+        self._idle = [Connection(self._context, self._proxy)]  # made now, as the first one loads much of httpx
+        self._busy: set[Connection] = set()
         self._is_closed = False
 
     def request(self, method: str, path: str, query: str, headers: Headers, body: bytes) -> httpx2.Request | None:
@@ -97,15 +97,15 @@ class Endpoint:
             return httpx2.Request(method, url, headers=raw, content=body)
         return None
 
-    def take(self) -> Line:
+    def take(self) -> Connection:
         with self._lock:
-            line = self._idle.pop() if self._idle else Line(self._context, self._proxy)
+            line = self._idle.pop() if self._idle else Connection(self._context, self._proxy)
             self._busy.add(line)
             if self._is_closed:
                 line.cut()
             return line
 
-    def give_back(self, line: Line) -> None:
+    def give_back(self, line: Connection) -> None:
         with self._lock:
             self._busy.discard(line)
             if line.is_cut:
@@ -122,7 +122,7 @@ class Endpoint:
                 self._idle.pop().close()
 
 
-def _way_out(route: Route, url: httpx2.URL) -> tuple[ssl.SSLContext, httpx2.Proxy | None]:
+def _way_out(route: ProviderRoute, url: httpx2.URL) -> tuple[ssl.SSLContext, httpx2.Proxy | None]:
     """Return whom to trust, and the user's proxy if the upstream lies behind it."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # trusts nobody, and takes no time to load
     if url.scheme == "https":

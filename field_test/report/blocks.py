@@ -6,7 +6,7 @@ from typing import NamedTuple
 from field_test.records.finding import DocLine
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     """The title, the header and the first column may hold untrusted text. The rest are our own figures."""
 
     header: list[str]

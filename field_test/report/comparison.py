@@ -1,13 +1,13 @@
 """A comparison in words and tables, the same for the terminal, Markdown and HTML."""
 
-from field_test.records.comparison import Comparison, RateTest, Result
+from field_test.records.comparison import Comparison, ComparisonResult, RateTest
 from field_test.report import words
-from field_test.report.blocks import Entry, Section, Table
+from field_test.report.blocks import Entry, ReportTable, Section
 from field_test.report.tables import TOOL_FIGURES, tool_figures
 from field_test.text import clip, plural
 
 # What people read for each result, and its colour. "Cannot tell", since to show no difference is not to show none.
-RESULTS: dict[Result, tuple[str, str]] = {
+RESULTS: dict[ComparisonResult, tuple[str, str]] = {
     "regression": ("regression", "fail"),
     "improvement": ("improvement", "pass"),
     "no-difference": ("cannot tell", ""),
@@ -27,7 +27,7 @@ def changes(compared: Comparison) -> Section:
     return Section("What changed", [Entry(change.what, body=change.diff) for change in compared.changes], is_diff=True)
 
 
-def tables(compared: Comparison, sides: tuple[str, str] = ("base", "new")) -> list[Table]:
+def tables(compared: Comparison, sides: tuple[str, str] = ("base", "new")) -> list[ReportTable]:
     """Return the tables that have rows, each with a note for a newcomer. `sides` names the columns."""
     test_columns = [*sides, "difference" if compared.stopped_early else "difference (95%)", "p"]
     rates = [[name, *_figures(compared, test)] for name, test in rate_tests(compared).items()]
@@ -37,11 +37,11 @@ def tables(compared: Comparison, sides: tuple[str, str] = ("base", "new")) -> li
     scenarios = [[part.scenario, *_figures(compared, part.test), _p(part.p_holm)] for part in compared.scenarios]
     flipped = [[check.name, words.fraction(check.base), words.fraction(check.new)] for check in compared.flipped]
     every_table = [
-        Table(["rate", *test_columns], rates, note=_RATES + (_NOISE if compared.noise else "")),
-        Table(["scenario", *test_columns, "Holm p"], scenarios if len(scenarios) > 1 else [], note=_SCENARIOS),
-        Table(["check that flipped", *sides], flipped),
-        Table(["tool that changed", *TOOL_FIGURES], _reworded_tools(compared, sides)),
-        Table(["mean of an attempt", *sides, "change"], _effort(compared)),
+        ReportTable(["rate", *test_columns], rates, note=_RATES + (_NOISE if compared.noise else "")),
+        ReportTable(["scenario", *test_columns, "Holm p"], scenarios if len(scenarios) > 1 else [], note=_SCENARIOS),
+        ReportTable(["check that flipped", *sides], flipped),
+        ReportTable(["tool that changed", *TOOL_FIGURES], _reworded_tools(compared, sides)),
+        ReportTable(["mean of an attempt", *sides, "change"], _effort(compared)),
     ]
     return [table for table in every_table if table.rows]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from field_test.records.summary import CellSummary
 from field_test.report import words
-from field_test.report.blocks import Table
+from field_test.report.blocks import ReportTable
 
 # Those that people most often read side by side come first.
 _COLUMN_AXES = ("arm", "agent", "persona", "fixture", "scenario")
@@ -37,11 +37,11 @@ def matrix(cells: Sequence[CellSummary]) -> Matrix:
     return Matrix([" · ".join(axes), *columns], rows)
 
 
-def as_table(cells: Sequence[CellSummary], asides: Mapping[str, str]) -> Table:
+def as_table(cells: Sequence[CellSummary], asides: Mapping[str, str]) -> ReportTable:
     grid = matrix(cells)
     rows = [[name, *(_entry(cell, asides) if cell else "" for cell in row)] for name, row in grid.rows.items()]
     tones = {_entry(cell, asides): cell.verdict for cell in cells if cell.id not in asides}
-    return Table(grid.header, rows, tones=tones)
+    return ReportTable(grid.header, rows, tones=tones)
 
 
 def _entry(cell: CellSummary, asides: Mapping[str, str]) -> str:

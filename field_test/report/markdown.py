@@ -5,7 +5,7 @@ from textwrap import indent
 
 from field_test.records.comparison import Comparison
 from field_test.report import answer, comparison, tables, words
-from field_test.report.blocks import Section, Table
+from field_test.report.blocks import ReportTable, Section
 from field_test.report.escaping import code, code_block
 from field_test.verdict.assessment import Assessment
 
@@ -51,7 +51,7 @@ def _section(section: Section, heading: str) -> Iterator[str]:
         yield section.note
 
 
-def _table(table: Table) -> str:
+def _table(table: ReportTable) -> str:
     rows = [list(map(code, table.header)), ["---"] * len(table.header)]
     rows += [[code(name), *figures] for name, *figures in table.rows]
     title = f"{code(table.title)}\n\n" if table.title else ""

@@ -3,7 +3,7 @@
 from field_test.records.comparison import Comparison
 from field_test.records.scorecard import CheckResult, Reason, Scorecard
 from field_test.report import answer, comparison, tables, words
-from field_test.report.blocks import Section, Table
+from field_test.report.blocks import ReportTable, Section
 from field_test.report.console import STYLES, Printer
 from field_test.text import clip
 from field_test.verdict.assessment import Assessment
@@ -93,7 +93,7 @@ def print_section(out: Printer, section: Section, most_lines: int | None = None)
         out.line((f"  {section.note}", "dim"))
 
 
-def print_table(out: Printer, table: Table, most_rows: int | None = None) -> None:
+def print_table(out: Printer, table: ReportTable, most_rows: int | None = None) -> None:
     if not table.rows:
         return
     shown = table.rows[:most_rows]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from field_test.records.finding import DocLine, Finding, Place
+from field_test.records.finding import DocLine, FailureStage, Finding
 from field_test.records.run import AXES, CellKey, Run
 from field_test.records.scorecard import CheckResult, Scorecard
 from field_test.records.stored import StoredRun
@@ -13,7 +13,7 @@ from field_test.verdict.calibration import doubted_agents
 
 STUBS_ARE_SCRIPTS = "Stubs are scripts, not models: their rounds test the gate and the docs' commands, not an agent."
 _UNKNOWN = "–"
-_WORK: dict[Place, str] = {
+_WORK: dict[FailureStage, str] = {
     "never-arrived": "the docs never arrived, so work on the prompt, or on what cut the agent short",
     "unread": "make the docs findable",
     "read": "the docs were read, so work on them",

@@ -9,7 +9,7 @@ from field_test.records.scorecard import Scorecard
 from field_test.runner.workers import Worker, Workers
 
 # A job with its scorecard, or with what kept it from getting one.
-Finished = tuple[Job, Scorecard | BaseException]
+FinishedJob = tuple[Job, Scorecard | BaseException]
 
 
 class Executor(Protocol):
@@ -20,7 +20,7 @@ class Executor(Protocol):
 
     def submit(self, job: Job) -> None: ...
 
-    def finished(self, timeout: float) -> list[Finished]: ...
+    def finished(self, timeout: float) -> list[FinishedJob]: ...
 
     def close(self) -> None:
         """End the attempts that are still under way."""
@@ -41,7 +41,7 @@ class LocalExecutor:
         worker = self._workers.submit(partial(run_attempt, job))
         self._jobs[worker] = job
 
-    def finished(self, timeout: float) -> list[Finished]:
+    def finished(self, timeout: float) -> list[FinishedJob]:
         return [(self._jobs.pop(worker), result) for worker, result in self._workers.finished(timeout).items()]
 
     def close(self) -> None:

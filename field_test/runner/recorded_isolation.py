@@ -1,7 +1,7 @@
 """The isolation that a run records, and going on under that same one."""
 
 from field_test.config.files import ConfigFile
-from field_test.config.model import ANY_HOST
+from field_test.config.sandbox import ANY_HOST
 from field_test.plan.plan import Plan
 from field_test.records.run import Run
 from field_test.sandbox.isolation import Isolation

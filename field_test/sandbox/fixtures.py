@@ -48,7 +48,7 @@ class AddedFile(NamedTuple):
     is_executable: bool
 
 
-class Start(NamedTuple):
+class StartingBuild(NamedTuple):
     """The build that a project starts with, or whose `upgrade_from` it starts with."""
 
     source: str
@@ -63,7 +63,7 @@ class Fixture:
     folder: Path
     setup: tuple[str, ...]
     files: tuple[AddedFile, ...] = ()
-    start: Start | None = None
+    start: StartingBuild | None = None
 
     @property
     def key(self) -> str:

@@ -28,7 +28,7 @@ class _Version:
     data: bytes
 
 
-class _Unreadable(Exception):
+class _UnreadableFile(Exception):
     pass
 
 
@@ -50,7 +50,7 @@ def changes(baseline: Baseline, project: Tree, redactor: Redactor) -> str:
             section = _section(name, _redacted(_as_found(old, baseline), redactor), _redacted(new, redactor))
             sections.append(section)
             room -= len(section)
-        except (TooLarge, _Unreadable):
+        except (TooLarge, _UnreadableFile):
             comments.append(
                 f"# {_quoted(name)} changed, but is too large, cannot be read, or has a secret packed inside\n"
             )
@@ -82,7 +82,7 @@ def _version(tree: Tree, path: str, mode: str | None) -> _Version | None:
         return _Version(_LINK, os.readlink(os.fsencode(tree.root / path)))
     data = tree.read(path)
     if data is None:
-        raise _Unreadable
+        raise _UnreadableFile
     return _Version(mode, data)
 
 
@@ -97,7 +97,7 @@ def _redacted(version: _Version | None, redactor: Redactor) -> _Version | None:
     if version is None:
         return None
     if packed.is_packed(version.data) and packed.hides_a_secret(io.BytesIO(version.data), redactor):
-        raise _Unreadable
+        raise _UnreadableFile
     return _Version(version.mode, redactor.data(version.data))
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from field_test.docs import Block, Command, Doc, Heading, Paragraph, commands_in
+from field_test.docs import Block, Doc, Heading, Paragraph, WrittenCommand, commands_in
 from field_test.reading import commands as looks
 from field_test.reading import prose
 from field_test.reading.managers import ManagerUse
-from field_test.reading.mcp import Entry, entries_in_block, entry_in_command
+from field_test.reading.mcp import ServerEntry, entries_in_block, entry_in_command
 from field_test.reading.shell import is_valid, links, uses_in
 from field_test.steps.step import Reader
 from field_test.text import mentions
@@ -37,7 +37,7 @@ class Candidate:
     comment: str = ""
     sentence: str = ""  # around inline code
     shown: str = ""  # its output, in a transcript
-    entry: Entry | None = None  # of a server
+    entry: ServerEntry | None = None  # of a server
 
     @cached_property
     def uses(self) -> list[ManagerUse]:
@@ -119,7 +119,7 @@ def _in_block(block: Block, reader: Reader) -> Iterator[Candidate]:
             yield Candidate(command.line, command.text, block.headings, form, block, command.comment, shown=output)
 
 
-def _shown_after(lines: list[Command]) -> dict[int, list[str]]:
+def _shown_after(lines: list[WrittenCommand]) -> dict[int, list[str]]:
     """Return the output that a transcript shows for each command, by the command's line."""
     shown: dict[int, list[str]] = {}
     last = 0
@@ -131,7 +131,7 @@ def _shown_after(lines: list[Command]) -> dict[int, list[str]]:
     return shown
 
 
-def _form_of(commands: list[Command], block: Block, reader: Reader) -> Form:
+def _form_of(commands: list[WrittenCommand], block: Block, reader: Reader) -> Form:
     """Authors also mark output, and the content of a .env file, as shell."""
     if not commands:
         return "output"

@@ -18,7 +18,7 @@ from field_test.reading.crashes import crash_in, variables_behind
 from field_test.reading.shell import Link, links
 from field_test.reading.symptoms import refusal
 from field_test.sandbox.connections import failures_so_far
-from field_test.steps.shell import Result, Shell, ShellState, cpu_seconds
+from field_test.steps.shell import Shell, ShellState, StepResult, cpu_seconds
 from field_test.steps.statuses import Culprit
 from field_test.text import mentions, strip_escapes
 
@@ -45,7 +45,7 @@ class CounterTests:
     absent: tuple[str, ...] = ()  # those of its words that name no file
 
 
-def counter_tests(line: str, result: Result, state: ShellState) -> CounterTests:
+def counter_tests(line: str, result: StepResult, state: ShellState) -> CounterTests:
     """Try the command that made a line fail."""
     culprit = result.culprit
     own = [link for link in links(culprit.command) if not link.is_substituted] if culprit else []
@@ -198,7 +198,7 @@ def _lines(output: str) -> list[str]:
     return [line.strip() for line in strip_escapes(output).splitlines()]
 
 
-def _run(command: str, state: ShellState, seconds: float) -> Result:
+def _run(command: str, state: ShellState, seconds: float) -> StepResult:
     with Shell(state) as shell:
         return shell.run(command, seconds=seconds)
 

@@ -16,17 +16,17 @@ from field_test.steps.alternatives import passed_over
 from field_test.steps.candidates import Candidate, calls_build, candidates_in
 from field_test.steps.sections import FollowedDoc, followed, on_upgrading
 from field_test.steps.skill_paths import changes_folder, reading, with_skill_paths
-from field_test.steps.step import Reader, Role, Step
+from field_test.steps.step import Reader, Step, StepRole
 from field_test.text import mentions, words_of
 
 _STARTED = "an MCP config, so the server was started and asked for its tools"
 
 
-class _LeftOut(NamedTuple):
+class _Exclusion(NamedTuple):
     """Why a command is not run. A `manual` one may be what a later step fails for want of."""
 
     why: str
-    role: Role = "skipped"
+    role: StepRole = "skipped"
 
 
 def plan_steps(texts: Mapping[str, str], follow: Sequence[str], reader: Reader) -> list[Step]:
@@ -99,7 +99,7 @@ class _Planner:
         if candidate.form == "edit":
             aside = self._part.aside(candidate.headings)
             self._may_have_made_files |= not aside and prose.asks_for_an_edit(candidate.text)
-            why, role = _LeftOut(f'under "{aside}"') if aside else _LeftOut("only a reader can do this", "manual")
+            why, role = _Exclusion(f'under "{aside}"') if aside else _Exclusion("only a reader can do this", "manual")
             return replace(step, role=role, why=why)
         text = self._filled(candidate.text)
         given = self._reader.fill.values()
@@ -157,64 +157,64 @@ class _Planner:
         blanks = "|".join(map(re.escape, sorted(fill, key=len, reverse=True)))
         return re.sub(blanks, lambda match: fill[match[0]], text)
 
-    def _by_the_command(self, candidate: Candidate, text: str) -> _LeftOut | None:
+    def _by_the_command(self, candidate: Candidate, text: str) -> _Exclusion | None:
         """Say why the command itself is not one to run here, whatever the words around it."""
         if candidate.form == "windows" or looks.is_windows_command(text):
-            return _LeftOut("for Windows")
+            return _Exclusion("for Windows")
         if looks.is_for_an_agents_prompt(text):
-            return _LeftOut("to be typed to an agent, and not in a shell", "manual")
+            return _Exclusion("to be typed to an agent, and not in a shell", "manual")
         if candidate.form == "mention":
-            return _LeftOut("only named in a sentence")
+            return _Exclusion("only named in a sentence")
         if self._is_another_channel(candidate):
-            return _LeftOut("another way to get the package", "skipped" if self._part.is_picked else "manual")
+            return _Exclusion("another way to get the package", "skipped" if self._part.is_picked else "manual")
         if candidate in self._losers:
-            return _LeftOut(f"the same is given for {self._losers[candidate]}")
+            return _Exclusion(f"the same is given for {self._losers[candidate]}")
         is_mentioned_install = candidate.form == "offer" and candidate.installs(self._reader.package)
         if is_mentioned_install and (self._has_installed or self._has_ordered_install):
-            return _LeftOut("the package is installed by another step")
+            return _Exclusion("the package is installed by another step")
         if self._is_other_version(candidate) and self._has_this_version:
-            return _LeftOut("another version than the build")
+            return _Exclusion("another version than the build")
         is_surely_a_step = not self._part.is_picked and self._part.is_setup(candidate.headings)
         if looks.is_synopsis(text) and ("command" in text.lower() or not is_surely_a_step):
-            return _LeftOut("a synopsis")
+            return _Exclusion("a synopsis")
         if looks.activates_an_environment(text) and not self._has_made_a_venv:
-            return _LeftOut("the project's virtual environment is active already")
+            return _Exclusion("the project's virtual environment is active already")
         return None
 
-    def _by_the_words(self, candidate: Candidate, text: str) -> _LeftOut | None:
+    def _by_the_words(self, candidate: Candidate, text: str) -> _Exclusion | None:
         """Say why its heading, its sentence or its place suggests that it is no step."""
         aside = self._part.aside(candidate.headings)
         if aside:
-            return _LeftOut(f'under "{aside}"')
+            return _Exclusion(f'under "{aside}"')
         if candidate.form == "output":
-            return _LeftOut("it seems to be shown as output")
+            return _Exclusion("it seems to be shown as output")
         if candidate not in self._inside:
-            return _LeftOut("not in a section on setting up")
+            return _Exclusion("not in a section on setting up")
         if any(map(prose.is_for_windows, candidate.labels)):
-            return _LeftOut("for Windows")
+            return _Exclusion("for Windows")
         if candidate.is_led_by("not-now"):
-            return _LeftOut("not part of setting up")
+            return _Exclusion("not part of setting up")
         if _is_shown_failing(candidate):
-            return _LeftOut("it is shown to fail")
+            return _Exclusion("it is shown to fail")
         if candidate.installs(self._reader.package) and not self._has_installed:
             return None
         if candidate.is_led_by("instead") and self._was_rival_run and not candidate.installs(self._reader.package):
-            return _LeftOut("an alternative to the step before")
+            return _Exclusion("an alternative to the step before")
         if candidate.form == "offer":
-            return _LeftOut("only mentioned in a sentence", "manual")
+            return _Exclusion("only mentioned in a sentence", "manual")
         return self._in_a_readme(candidate, text) if self._part.is_picked else None
 
-    def _in_a_readme(self, candidate: Candidate, text: str) -> _LeftOut | None:
+    def _in_a_readme(self, candidate: Candidate, text: str) -> _Exclusion | None:
         """Nobody has said that every block of a README's section on setting up is a step."""
         if self._stands_in_for_a_global_install(candidate):
-            return _LeftOut("an alternative to the global install")
+            return _Exclusion("an alternative to the global install")
         if not self._may_have_made_files and self._runs_a_missing_script(text):
-            return _LeftOut("an example, of a file that the project does not have")
+            return _Exclusion("an example, of a file that the project does not have")
         if candidate.block and candidate.block.text.startswith("#!"):
-            return _LeftOut("part of a script, to be saved as a file", "manual")
+            return _Exclusion("part of a script, to be saved as a file", "manual")
         managers = [use.manager for use in candidate.uses]  # "If you use pnpm" is a choice that has been made
         if any(prose.cue(lead, "optional") and words_of(lead).isdisjoint(managers) for lead in candidate.leads):
-            return _LeftOut("optional", "manual")
+            return _Exclusion("optional", "manual")
         return None
 
     def _install_elsewhere(self, given: Sequence[Candidate]) -> set[Candidate]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from field_test.reading.crashes import Crash, crash_in
 from field_test.reading.shell import Link, links
 from field_test.steps.counter_tests import CounterTests
-from field_test.steps.shell import Result
+from field_test.steps.shell import StepResult
 from field_test.steps.step import Step
 from field_test.text import strip_escapes
 
@@ -16,7 +16,7 @@ class Ran:
     """What the shell, the proxy and the tested site saw of a step, and what its counter-tests showed."""
 
     step: Step
-    result: Result
+    result: StepResult
     tests: CounterTests = CounterTests()  # noqa: RUF009
     blocked_hosts: tuple[str, ...] = ()  # those that the closed network kept it from
     missing_pages: tuple[str, ...] = ()  # for each that it names, as "the site under test has no /a.sh"

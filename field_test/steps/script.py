@@ -11,7 +11,7 @@ from field_test.reading.crashes import leaves_a_question
 from field_test.reading.shell import links
 from field_test.steps.counter_tests import CounterTests, counter_tests, run_on_a_terminal, was_cut_short
 from field_test.steps.servers import register, start
-from field_test.steps.shell import Result, Shell, ShellState
+from field_test.steps.shell import Shell, ShellState, StepResult
 from field_test.steps.statuses import Culprit
 
 
@@ -53,7 +53,7 @@ def main() -> None:
         _tell("state", shell.state())
 
 
-def _run(shell: Shell, line: str, servers: list[Culprit], seconds: float) -> Result:
+def _run(shell: Shell, line: str, servers: list[Culprit], seconds: float) -> StepResult:
     """Run a line. A server is stopped once it listens, and started again for a line that fails without it."""
     may_serve = not all(any(use.installs for use in link.uses) for link in links(line))
     result = shell.run(line, may_serve=may_serve, seconds=seconds)
@@ -69,17 +69,17 @@ def _run(shell: Shell, line: str, servers: list[Culprit], seconds: float) -> Res
     return result
 
 
-def _unless_it_waits(result: Result, line: str, shell: Shell) -> Result:
+def _unless_it_waits(result: StepResult, line: str, shell: Shell) -> StepResult:
     """Mark a step unanswered if it waits on a terminal. Some prompts take the end of input for a cancel, and exit 0."""
     if run_on_a_terminal(line, shell.state(), 10 + 3 * result.seconds) == "waits":
         return replace(result, ending="unanswered", exit_code=None)
     return result
 
 
-def _is_worth_testing(result: Result, order: Order) -> bool:
+def _is_worth_testing(result: StepResult, order: Order) -> bool:
     """Whether a failure gets counter-tests. An example that never ends gets none: it counts as not run."""
     return result.ending == "exited" or (result.ending == "timeout" and order.seconds_each is None)
 
 
-def _tell(kind: str, record: Result | CounterTests | ShellState) -> None:
+def _tell(kind: str, record: StepResult | CounterTests | ShellState) -> None:
     print(json.dumps([kind, asdict(record)]), flush=True)

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from field_test import assets
-from field_test.reading.mcp import Entry
-from field_test.steps.shell import Result, Shell
+from field_test.reading.mcp import ServerEntry
+from field_test.steps.shell import Shell, StepResult
 
 _START_SECONDS = 120.0
 _GRACE = 30.0  # for the client to load, and to end the server
@@ -20,14 +20,14 @@ def register(name: str, line: str) -> None:
     file = Path(".mcp.json")
     with suppress(ValueError, AttributeError, TypeError):
         settings = json.loads(file.read_text("utf-8-sig")) if file.exists() else {}
-        settings.setdefault("mcpServers", {})[name] = Entry.of_line(name, line).as_json()
+        settings.setdefault("mcpServers", {})[name] = ServerEntry.of_line(name, line).as_json()
         file.write_text(json.dumps(settings, indent=2) + "\n")
 
 
-def start(line: str, shell: Shell, seconds: float) -> Result:
+def start(line: str, shell: Shell, seconds: float) -> StepResult:
     """Shake hands with the server. One that ends too soon is run once more by itself, to see how it ends."""
     seconds = min(seconds, _START_SECONDS)
-    entry = Entry("", ("bash", "-c", line)).as_json()
+    entry = ServerEntry("", ("bash", "-c", line)).as_json()
     with tempfile.NamedTemporaryFile("r") as answer:
         command = shlex.join([*assets.mcp_client(), json.dumps(entry), f"{seconds:.0f}"])
         result = shell.run(f"{command} >{shlex.quote(answer.name)}", may_serve=False, seconds=seconds + _GRACE)

@@ -19,7 +19,7 @@ from field_test.steps.statuses import END, WATCH, Culprit, Statuses
 if TYPE_CHECKING:
     from psutil import Process
 
-Ending = Literal["exited", "served", "timeout", "unanswered"]
+StepEnding = Literal["exited", "served", "timeout", "unanswered"]
 
 _LOOK_EVERY = 0.25  # seconds
 _STEADY = 1.5  # a server has listened, with little to do, for this long. A step that opens a port to work is none
@@ -39,10 +39,10 @@ _THE_SHELLS_OWN = ("_", "BASH", "COMP_", "EPOCH", "HIST", "SHELLOPTS=", "SHLVL="
 
 
 @dataclass(frozen=True)
-class Result:
+class StepResult:
     """How a step ended. A server that was stopped has worked."""
 
-    ending: Ending
+    ending: StepEnding
     exit_code: int | None  # of its first command that failed
     output: str
     seconds: float
@@ -99,7 +99,7 @@ class Shell:
         os.close(self._status_fd)
         self._send(f"cd {shlex.quote(self._first_state.folder)}; _notes=/dev/null\n{WATCH}")
 
-    def run(self, command: str, *, may_serve: bool = True, seconds: float = float("inf")) -> Result:
+    def run(self, command: str, *, may_serve: bool = True, seconds: float = float("inf")) -> StepResult:
         """Run a line to its end, or until it proves a server by listening on a port. A server is then stopped."""
         if self._bash.poll() is not None:
             self.__exit__()
@@ -134,7 +134,7 @@ class Shell:
         assert self._bash.stdin
         self._bash.stdin.write(script.encode("utf-8", "replace"))
 
-    def _wait(self, earlier: "set[Process]", may_serve: bool, deadline: float) -> int | Ending:
+    def _wait(self, earlier: "set[Process]", may_serve: bool, deadline: float) -> int | StepEnding:
         """Return the line's status, or why it is still running."""
         since, work = time.monotonic(), 0.0
         while time.monotonic() < deadline:
@@ -155,7 +155,7 @@ class Shell:
         line = os.read(self._statuses, 64)
         return int(line) if line else self._bash.wait()
 
-    def _wait_for_background(self, earlier: "set[Process]", deadline: float) -> int | Ending:
+    def _wait_for_background(self, earlier: "set[Process]", deadline: float) -> int | StepEnding:
         """Give a background job time to listen or to end, as a reader would before typing the next command."""
         moves_on = time.monotonic() + _BACKGROUND_START
         while time.monotonic() < moves_on:
@@ -201,14 +201,14 @@ def cpu_seconds(processes: "set[Process]") -> float:
     return total
 
 
-def _result(status: int | Ending, statuses: Statuses, output: str, seconds: float) -> Result:
+def _result(status: int | StepEnding, statuses: Statuses, output: str, seconds: float) -> StepResult:
     culprit = statuses.first_failure(status if isinstance(status, int) else 0)
     if culprit:
         missing_program = statuses.missing_program if culprit.status == 127 else ""
-        return Result("exited", culprit.status, output, seconds, culprit, missing_program)
+        return StepResult("exited", culprit.status, output, seconds, culprit, missing_program)
     if isinstance(status, int):
-        return Result("exited", 0, output, seconds)
-    return Result(status, 0 if status == "served" else None, output, seconds, statuses.running())
+        return StepResult("exited", 0, output, seconds)
+    return StepResult(status, 0 if status == "served" else None, output, seconds, statuses.running())
 
 
 def _shell_command() -> list[str]:

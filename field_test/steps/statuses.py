@@ -63,7 +63,7 @@ class Culprit:
 
 
 @dataclass(frozen=True)
-class _Note:
+class _StatusLine:
     id: str
     follows: str
     status: str  # of the command that it follows
@@ -87,7 +87,7 @@ class Statuses:
         fields = noted.decode("utf-8", "replace").split("\0")
         starts = range(0, len(fields) - _FIELDS, _FIELDS)
         self._line = line
-        self._notes = {fields[start]: _Note(*fields[start : start + _FIELDS]) for start in starts}
+        self._notes = {fields[start]: _StatusLine(*fields[start : start + _FIELDS]) for start in starts}
         missing = self._notes.pop("missing", None)
         self.missing_program = missing.command if missing else ""
         for end in [note for note in self._notes.values() if not note.command and note.follows in self._notes]:
@@ -122,10 +122,10 @@ class Statuses:
     def _first_folder(self) -> str:
         return next((note.folder for note in self._notes.values()), "")
 
-    def _last(self) -> _Note | None:
+    def _last(self) -> _StatusLine | None:
         return next((note for note in reversed(self._notes.values()) if note in self._places), None)
 
-    def _endings(self) -> Iterator[tuple[_Note, Culprit]]:
+    def _endings(self) -> Iterator[tuple[_StatusLine, Culprit]]:
         """Yield each of the line's own commands that did not exit 0. Only the first word on its status is fresh."""
         told = set()
         for note in self._notes.values():
@@ -139,7 +139,7 @@ class Statuses:
                     yield member, Culprit(member.command, member.folder, fed_by, int(status))
                 told.add(member)
 
-    def _pipeline_before(self, note: _Note) -> list[_Note]:
+    def _pipeline_before(self, note: _StatusLine) -> list[_StatusLine]:
         """Return the commands whose statuses a note holds: none, if they have only just started."""
         last = self._notes.get(note.follows)
         if last is None or self._link(last) is None:
@@ -159,21 +159,21 @@ class Statuses:
             pipeline.insert(0, earlier)
         return pipeline
 
-    def _ended_by_a_subshell(self, piped: _Note, note: _Note) -> list[_Note]:
+    def _ended_by_a_subshell(self, piped: _StatusLine, note: _StatusLine) -> list[_StatusLine]:
         """In `echo y | (tide up); true` the note of `true` follows that of `echo`, and has both their statuses."""
         lone = [one for one in self._lone_subshells if one.follows == piped.id and not self._is_piped(one)]
         return [piped, *lone] if lone and not note.starts_a_subshell and len(note.statuses.split()) == 2 else []
 
-    def _is_whole(self, pipeline: Sequence[_Note]) -> bool:
+    def _is_whole(self, pipeline: Sequence[_StatusLine]) -> bool:
         """Whether its last member was noted too. A loop or a subshell is not."""
         link = self._link(pipeline[-1]) if pipeline else None
         return link is None or link.then != "|" or link.is_substituted
 
-    def _is_piped(self, note: _Note) -> bool:
+    def _is_piped(self, note: _StatusLine) -> bool:
         link = self._link(note)
         return link is not None and link.then == "|"
 
-    def _is_harmless(self, note: _Note, status: int) -> bool:
+    def _is_harmless(self, note: _StatusLine, status: int) -> bool:
         """Whether a status is an answer, or the line provides for it, as with `|| true`."""
         link, *later = self._links[self._places.get(note) :]
         if status == _SIGPIPE or link.is_condition:
@@ -184,12 +184,12 @@ class Statuses:
             return True
         return next((other.then for other in (link, *later) if other.then not in ("|", "&&")), "") == "||"
 
-    def _link(self, note: _Note) -> Link | None:
+    def _link(self, note: _StatusLine) -> Link | None:
         place = self._places.get(note)
         return None if place is None else self._links[place]
 
     @cached_property
-    def _lone_subshells(self) -> list[_Note]:
+    def _lone_subshells(self) -> list[_StatusLine]:
         """Find piped subshells of one command, as in `(tide up) | cat`. Only the pipeline has their status."""
         followed = {note.follows for note in self._notes.values()}
         lone = [note for note in self._notes.values() if note.starts_a_subshell and note.id not in followed]
@@ -200,7 +200,7 @@ class Statuses:
         return links(self._line)
 
     @cached_property
-    def _places(self) -> dict[_Note, int]:
+    def _places(self) -> dict[_StatusLine, int]:
         """Find each noted command among the line's. What `eval` was given by another program is not there.
 
         In `tide status || (tide init && tide status)`, the first to be noted is the first.

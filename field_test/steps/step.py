@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-Role = Literal[
+StepRole = Literal[
     "run",
     "manual",  # only a reader can do it, so whatever fails later may be for want of it
     "skipped",  # no part of this setup
@@ -18,7 +18,7 @@ class Step:
     doc: str
     line: int
     text: str  # with its blanks filled, as far as `fill` goes
-    role: Role = "run"
+    role: StepRole = "run"
     why: str = ""  # it is not run
     blanks: tuple[str, ...] = ()
     is_guess: bool = False  # only the words around it left it out, so it may be a step after all

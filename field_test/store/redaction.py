@@ -40,7 +40,7 @@ _STRUCTURE = frozenset(
 _FREE_FORM = frozenset({"config", "flags", "arguments"})
 
 
-class _Form(NamedTuple):
+class _Spelling(NamedTuple):
     """One spelling of one secret."""
 
     spelling: bytes
@@ -50,7 +50,7 @@ class _Form(NamedTuple):
     is_exact: bool = False  # the marker stands for nothing else, so the spelling can be put back
 
 
-def _forms(name: str, secret: Secret) -> Iterator[_Form]:
+def _forms(name: str, secret: Secret) -> Iterator[_Spelling]:
     if isinstance(secret, Setting):
         yield from _forms_after_a_lead(secret, name)
         whole = secret.lead + secret.value
@@ -64,7 +64,7 @@ def _forms(name: str, secret: Secret) -> Iterator[_Form]:
             yield _wrapped_form(spelling, f"[redacted:{name}-encoded]")
 
 
-def _escaped_forms(value: str, name: str) -> Iterator[_Form]:
+def _escaped_forms(value: str, name: str) -> Iterator[_Spelling]:
     """Each long line counts by itself too: a diff or a log puts its own marks between the lines of a private key."""
     lines = [line.strip() for line in value.splitlines() if len(line) >= _SHORTEST_LINE]
     written = {spelling for text in (value, *lines) for spelling in spellings.escaped(text)}
@@ -73,10 +73,10 @@ def _escaped_forms(value: str, name: str) -> Iterator[_Form]:
     for spelling in written:
         is_plain = spelling == os.fsencode(value)
         marker = f"[redacted:{name}-encoded]" if has_two_markers and not is_plain else f"[redacted:{name}]"
-        yield _Form(spelling, re.escape(spelling), (spelling,), marker.encode(), is_plain and has_two_markers)
+        yield _Spelling(spelling, re.escape(spelling), (spelling,), marker.encode(), is_plain and has_two_markers)
 
 
-def _forms_after_a_lead(setting: Setting, name: str) -> Iterator[_Form]:
+def _forms_after_a_lead(setting: Setting, name: str) -> Iterator[_Spelling]:
     """`PORT=3000` becomes `PORT=[redacted:…]`, and neither `REPORT=3000` nor `PORT=30001` does."""
     whole = setting.lead + setting.value
     before = rb"(?:(?<!\w)|(?<=\\[nr]))" if whole[0].isalnum() else b""
@@ -84,16 +84,16 @@ def _forms_after_a_lead(setting: Setting, name: str) -> Iterator[_Form]:
         is_exact = spelling == os.fsencode(whole)
         # Where it is escaped the lead goes too, as its bare quotes might break the JSON that it stands in.
         replacement = f"{setting.lead}[redacted:{name}]" if is_exact else f"[redacted:{name}-encoded]"
-        yield _Form(
+        yield _Spelling(
             spelling, before + re.escape(spelling) + rb"(?!\w)", (spelling,), os.fsencode(replacement), is_exact
         )
 
 
-def _wrapped_form(spelling: bytes, marker: str) -> _Form:
+def _wrapped_form(spelling: bytes, marker: str) -> _Spelling:
     """Encoders break their lines anywhere. One break cannot fall in both of the spelling's first two stretches."""
     pattern = (_LINE_BREAK + b"*+").join(re.escape(bytes([character])) for character in spelling)
     stretch = min(len(spelling) // 2, 16)
-    return _Form(spelling, pattern, (spelling[:stretch], spelling[stretch : 2 * stretch]), marker.encode())
+    return _Spelling(spelling, pattern, (spelling[:stretch], spelling[stretch : 2 * stretch]), marker.encode())
 
 
 class Redactor:
@@ -101,12 +101,12 @@ class Redactor:
 
     def __init__(self, secrets: Secrets) -> None:
         self.secrets = dict(secrets)
-        forms: dict[bytes, _Form] = {}
+        forms: dict[bytes, _Spelling] = {}
         for name, secret in secrets.items():
             for form in _forms(name, secret):
                 forms.setdefault(form.spelling, form)
         self._forms = list(forms.values())
-        self._by_probe: dict[bytes, list[_Form]] = {}
+        self._by_probe: dict[bytes, list[_Spelling]] = {}
         for form in self._forms:
             for probe in form.probes:
                 self._by_probe.setdefault(probe, []).append(form)

@@ -18,7 +18,7 @@ class Hit(NamedTuple):
     steps: tuple[int, ...]
 
 
-class _Try(NamedTuple):
+class _TriedCommand(NamedTuple):
     """One command, and the call that it was part of."""
 
     action: Action
@@ -56,12 +56,12 @@ def _missing(action: Action) -> Invocation | None:
     return None
 
 
-def _later_success(actions: Sequence[Action], index: int, like: Invocation) -> _Try | None:
+def _later_success(actions: Sequence[Action], index: int, like: Invocation) -> _TriedCommand | None:
     """Find the first command after `index` that had the same purpose, and worked."""
     for action in actions[index + 1 :]:
         for run in action.worked:
             if purpose(run) == purpose(like) and run is not _missing(action):
-                return _Try(action, run)
+                return _TriedCommand(action, run)
     return None
 
 
@@ -144,7 +144,7 @@ def _starts_with(run: Invocation, words: list[str]) -> bool:
 def sequence_violation(actions: Sequence[Action], rules: TraceRules) -> Iterator[Hit]:
     """Find a command that came before one that it needs. Each purpose is told once."""
     order = list(dict.fromkeys(map(purpose, expected_runs(rules))))
-    tries = [_Try(action, run) for action in actions for run in action.doing]
+    tries = [_TriedCommand(action, run) for action in actions for run in action.doing]
     first_success = _first_successes(tries)
     told = set()
     for position, (action, run) in enumerate(tries):
@@ -164,7 +164,7 @@ def sequence_violation(actions: Sequence[Action], rules: TraceRules) -> Iterator
         yield Hit(_name(run), detail, tuple(dict.fromkeys(steps)))
 
 
-def _first_successes(tries: Sequence[_Try]) -> dict[Purpose, int]:
+def _first_successes(tries: Sequence[_TriedCommand]) -> dict[Purpose, int]:
     """Map each purpose to the position at which it first worked."""
     positions: dict[Purpose, int] = {}
     for position, (action, run) in enumerate(tries):
@@ -174,7 +174,7 @@ def _first_successes(tries: Sequence[_Try]) -> dict[Purpose, int]:
 
 
 def _expected_prerequisite(
-    tries: Sequence[_Try], position: int, order: list[Purpose], first_success: dict[Purpose, int]
+    tries: Sequence[_TriedCommand], position: int, order: list[Purpose], first_success: dict[Purpose, int]
 ) -> Purpose | None:
     """Find what the scenario expects before this command, and had not been done."""
     current = tries[position]
@@ -187,7 +187,9 @@ def _expected_prerequisite(
     return None
 
 
-def _apparent_prerequisite(tries: Sequence[_Try], position: int, first_success: dict[Purpose, int]) -> Purpose | None:
+def _apparent_prerequisite(
+    tries: Sequence[_TriedCommand], position: int, first_success: dict[Purpose, int]
+) -> Purpose | None:
     """Find the install, or the run of the same program, after which this failed command worked as it was."""
     current = tries[position]
     success = first_success.get(purpose(current.run))

@@ -24,7 +24,7 @@ from field_test.trace.documented import Copy, Documented, copies_in
 _MOST = 50
 _SHELL_TOOLS = ("bash", "shell", "exec", "terminal", "run")
 _IN_BACKGROUND = ("run_in_background", "is_background")  # such a call succeeds as soon as its command starts
-_Status = Literal["worked", "failed", "hidden"]
+_CommandStatus = Literal["worked", "failed", "hidden"]
 _DOUBTS = {
     "failed": "its line failed, and it was not tried in a fresh project",
     "hidden": "its exit code was hidden, and it was not tried in a fresh project",
@@ -37,7 +37,7 @@ class _Typed:
 
     step: int
     link: Link
-    status: _Status
+    status: _CommandStatus
     output: str  # of its whole line
     given: Documented
     copy: Copy
@@ -89,7 +89,7 @@ def _copies(trajectory: Trajectory, docs: Mapping[str, bytes], is_known: bool) -
         is_believed = is_known and result.extra.failed is False and not any(map(call.arguments.get, _IN_BACKGROUND))
         deciding = _deciding(chain) if is_told or is_believed else []
         for position, link in enumerate(chain):
-            status: _Status = "failed" if result.extra.failed else "worked"
+            status: _CommandStatus = "failed" if result.extra.failed else "worked"
             for given, copy in _sources(link, docs)[:1]:
                 output = strip_escapes(result.content)
                 yield _Typed(step, link, status if position in deciding else "hidden", output, given, copy)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from field_test.docs import Command, all_commands, blanks_in, read_doc
+from field_test.docs import WrittenCommand, all_commands, blanks_in, read_doc
 from field_test.reading.prose import cue
 from field_test.reading.shell import Invocation, Link, links
 from field_test.trace.actions import is_install
@@ -61,7 +61,7 @@ def documented(path: str, text: str) -> list[Documented]:
     return [given for command, given in found if command.kind != "inline" or _is_instruction(command, given, shapes)]
 
 
-def _on_line(path: str, command: Command) -> Iterator[Documented]:
+def _on_line(path: str, command: WrittenCommand) -> Iterator[Documented]:
     blanks = blanks_in(command.text)
     text = command.text
     for blank, mark in zip(blanks, _MARKS, strict=False):
@@ -80,7 +80,7 @@ def _is_probe(chain: Sequence[Link], position: int) -> bool:
     return chain[position].is_condition or joint == "||"
 
 
-def _is_instruction(command: Command, given: Documented, shapes: Sequence[_Shape]) -> bool:
+def _is_instruction(command: WrittenCommand, given: Documented, shapes: Sequence[_Shape]) -> bool:
     """Whether inline code is to be typed, and is no name for a command that the doc gives in full elsewhere."""
     lead = command.sentence.partition("`" + command.text)[0].rpartition(",")[2]
     if not given.link.run.arguments or cue(lead, "denial") or cue(lead, "gone"):

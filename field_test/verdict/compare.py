@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from field_test.records.comparison import (
     Comparison,
+    ComparisonResult,
     FlippedCheck,
     McNemar,
     Metric,
     Noise,
     RateTest,
-    Result,
     ScenarioTest,
     SideOrigin,
 )
@@ -23,7 +23,7 @@ from field_test.verdict.changes import changes
 from field_test.verdict.files import RunFiles
 from field_test.verdict.pairing import Pair, Side, pair_up
 
-_EXIT_CODES: dict[Result, int] = {
+_EXIT_CODES: dict[ComparisonResult, int] = {
     "regression": 1,
     "improvement": 0,
     "no-difference": 0,
@@ -37,8 +37,8 @@ _STOPPED_EARLY = (
 )
 
 
-class _Conclusion(NamedTuple):
-    result: Result
+class _Ruling(NamedTuple):
+    result: ComparisonResult
     cause: str
     rounds_needed: int | None = None
 
@@ -117,25 +117,25 @@ def _origin(side: Side) -> SideOrigin:
     return SideOrigin(run=run.id, created=run.created, builds=side.builds(*(cell.source for cell in side.cells)))
 
 
-def _conclusion(pairs: Sequence[Pair], identical: Sequence[Pair], metric: Metric) -> _Conclusion:
+def _conclusion(pairs: Sequence[Pair], identical: Sequence[Pair], metric: Metric) -> _Ruling:
     tables = _tables(pairs, metric)
     if not tables:
-        return _Conclusion("nothing-to-compare", _why_nothing(pairs, identical, metric))
+        return _Ruling("nothing-to-compare", _why_nothing(pairs, identical, metric))
     decision = exact.decide(tables, _test_for(pairs))
     p = "(p < 0.001)" if decision.p < 0.001 else f"(p = {decision.p:.3f})"
     if decision.is_significant and decision.direction < 0:
-        return _Conclusion("regression", f"the {metric} rate fell {p}")
+        return _Ruling("regression", f"the {metric} rate fell {p}")
     if decision.is_significant and decision.direction > 0:
-        return _Conclusion("improvement", f"the {metric} rate rose {p}")
+        return _Ruling("improvement", f"the {metric} rate rose {p}")
     if exact.decide(tables).is_significant:  # but only by the test that does not allow for early stopping
         cause = f"`pass_rate` stopped too soon to tell this difference from chance {p}; compare fixed rounds"
-        return _Conclusion("too-few-rounds", cause)
+        return _Ruling("too-few-rounds", cause)
     if decision.is_reachable:
         cause = f"chance alone could explain any difference in the {metric} rate {p}, which does not show it equal"
-        return _Conclusion("no-difference", cause)
+        return _Ruling("no-difference", cause)
     needed = exact.rounds_needed(cells=sum(bool(_strata(pair, metric)) for pair in pairs))
     cause = f"no result of so few rounds could be significant; it takes at least {needed} rounds on each side"
-    return _Conclusion("too-few-rounds", cause, needed)
+    return _Ruling("too-few-rounds", cause, needed)
 
 
 def _why_nothing(pairs: Sequence[Pair], identical: Sequence[Pair], metric: Metric) -> str:

@@ -46,7 +46,7 @@ class Correction:
         return f"With `{self.command}`, use `{self.worked}`, not `{self.failed}`."
 
 
-class _Change(NamedTuple):
+class _MendedCommand(NamedTuple):
     command: str
     failed: str
     worked: str
@@ -57,8 +57,8 @@ def learn(stored: StoredRun, files: RunFiles | None = None) -> tuple[list[Correc
     files = files or RunFolder(stored)
     scenarios = {cell.id: cell.scenario for cell in stored.run.cells}
     tasks: dict[str, set[str]] = {}  # by scenario, the words that every arm's prompt has
-    counts: Counter[_Change] = Counter()
-    met_in: dict[_Change, set[str]] = defaultdict(set)
+    counts: Counter[_MendedCommand] = Counter()
+    met_in: dict[_MendedCommand, set[str]] = defaultdict(set)
     total = 0
     for card in stored.cards:
         if card.trace is None or card.infra:
@@ -80,7 +80,7 @@ def learn(stored: StoredRun, files: RunFiles | None = None) -> tuple[list[Correc
     return corrections, total
 
 
-def _changes(actions: Sequence[Action]) -> Iterator[_Change]:
+def _changes(actions: Sequence[Action]) -> Iterator[_MendedCommand]:
     for index, action in enumerate(actions):
         if not action.failed:
             continue
@@ -108,27 +108,27 @@ def _replacement(bad: Invocation, error: str, worked_later: Sequence[Invocation]
     return None
 
 
-def _change(bad: Invocation, good: Invocation) -> _Change | None:
+def _change(bad: Invocation, good: Invocation) -> _MendedCommand | None:
     """Compare a failed command with the one that worked, leaving out values, which differ by task."""
     name = good.program
     if good.subcommand:
         name += f" {good.subcommand}"
     if bad.program != good.program:
         if is_install(bad) and is_install(good):
-            return _Change(good.program, f"{bad.program} {bad.subcommand}", name)
+            return _MendedCommand(good.program, f"{bad.program} {bad.subcommand}", name)
         return None
     if purpose(bad) != purpose(good):
         if bad.subcommand and good.subcommand and bad.flags == good.flags:
-            return _Change(good.program, bad.subcommand, good.subcommand)
+            return _MendedCommand(good.program, bad.subcommand, good.subcommand)
         return None
     if bad.flags == good.flags:
         return None
     dropped = " ".join(sorted(bad.flags - good.flags))
     added = " ".join(sorted(good.flags - bad.flags))
-    return _Change(name, dropped, added)
+    return _MendedCommand(name, dropped, added)
 
 
-def _keywords(change: _Change, scenarios: set[str], tasks: Mapping[str, set[str]]) -> tuple[str, ...]:
+def _keywords(change: _MendedCommand, scenarios: set[str], tasks: Mapping[str, set[str]]) -> tuple[str, ...]:
     """Words that pick out the tasks in which a change was needed: rare elsewhere, and the command's own first."""
     own = words_of(" ".join(change))
     elsewhere: Counter[str] = Counter()

@@ -12,7 +12,7 @@ Test = Callable[[Sequence[Table]], float]  # gives a p
 
 
 @dataclass(frozen=True)
-class Decision:
+class Significance:
     """What the test says."""
 
     p: float
@@ -39,11 +39,11 @@ def _direction(tables: Sequence[Table]) -> int:
     return 1 if excess > 0 else -1
 
 
-def decide(tables: Sequence[Table], test: Test = stratified_exact) -> Decision:
+def decide(tables: Sequence[Table], test: Test = stratified_exact) -> Significance:
     """Test whether the two sides differ, and whether a sample of this size could have shown it."""
     usable = with_both_sides(tables)
     best = _best_p([(base_total, new_total) for _, base_total, _, new_total in usable])
-    return Decision(test(usable), _direction(usable), is_reachable=best < ALPHA)
+    return Significance(test(usable), _direction(usable), is_reachable=best < ALPHA)
 
 
 def difference(tables: Sequence[Table], p: float) -> tuple[float, float, float]:

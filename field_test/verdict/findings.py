@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from field_test.reading.agent_words import doubts_in
 from field_test.reading.shell import Invocation, invocations
-from field_test.records.finding import Diagnosis, DocLine, Finding, Place
+from field_test.records.finding import Diagnosis, DocLine, FailureStage, Finding
 from field_test.records.run import PlannedCell
 from field_test.records.scorecard import Evidence, Outcome, Reason, Scorecard
 from field_test.records.stored import StoredRun
@@ -63,7 +63,7 @@ def diagnose(stored: StoredRun, files: RunFiles) -> Diagnosis:
     return Diagnosis(attempts=len(cards), findings=tuple(findings))
 
 
-def place(cell: PlannedCell, card: Scorecard) -> Place | None:
+def place(cell: PlannedCell, card: Scorecard) -> FailureStage | None:
     """Say how far an unsuccessful attempt got with the docs."""
     if card.outcome is Outcome.PASS or card.infra or not cell.expect_install:
         return None

@@ -8,7 +8,7 @@ from field_test.records.doc_use import Passes
 from field_test.records.run import CellKey, PlannedCell
 from field_test.records.scorecard import Outcome, Reason, Scorecard, Usage
 from field_test.records.stored import StoredRun
-from field_test.records.summary import Counts, Efficiency, Rate, Rates
+from field_test.records.summary import Counts, Efficiency, MeasuredRates, Rate
 from field_test.verdict.stats import wilson
 
 
@@ -57,8 +57,8 @@ def first_tries(cards: Iterable[Scorecard]) -> list[Scorecard]:
     return list(firsts.values())
 
 
-def rates(cards: Sequence[Scorecard]) -> Rates:
-    return Rates(docs=rate(audited(cards)), first_try=rate(first_tries(cards)))
+def rates(cards: Sequence[Scorecard]) -> MeasuredRates:
+    return MeasuredRates(docs=rate(audited(cards)), first_try=rate(first_tries(cards)))
 
 
 def check_rates(cards: Iterable[Scorecard]) -> dict[str, Rate]:

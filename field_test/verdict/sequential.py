@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from field_test.records.pass_rate import Course, PassRate, Step, Stop
+from field_test.records.pass_rate import Course, CourseRound, PassRate, Stop
 from field_test.records.run import PlannedCell
 from field_test.records.scorecard import Outcome, Scorecard
 from field_test.records.summary import Verdict
@@ -82,7 +82,7 @@ class Standing:
             failures_needed=failures_needed,
         )
 
-    def _steps(self) -> tuple[Step, ...]:
+    def _steps(self) -> tuple[CourseRound, ...]:
         last = max((round for round in self._results if round in self.rounds), default=0)
         steps = []
         passes = failures = 0
@@ -90,7 +90,7 @@ class Standing:
             passed = self._results.get(round)
             passes += passed is True
             failures += passed is False
-            steps.append(Step(round=round, passed=passed, balance=self._test.balance(passes, failures)))
+            steps.append(CourseRound(round=round, passed=passed, balance=self._test.balance(passes, failures)))
         return tuple(steps)
 
     def _stop(self) -> Stop:

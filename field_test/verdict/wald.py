@@ -15,7 +15,7 @@ _ROUNDING = 1e-9  # a balance that is exactly on a line has reached it
 
 
 @dataclass(frozen=True)
-class Ending:
+class LastRound:
     """The round at which a test ends, and how. It is inconclusive if it has reached neither line by its last."""
 
     round: int
@@ -53,15 +53,15 @@ class Wald:
         distance = self.fail_line + _ROUNDING - self.balance(passes, failures)
         return max(1, math.ceil(distance / self.per_failure))
 
-    def ending(self, results: Mapping[int, bool], max_rounds: int, *, missing_pass: bool) -> Ending:
+    def ending(self, results: Mapping[int, bool], max_rounds: int, *, missing_pass: bool) -> LastRound:
         """How the test ends if the rounds that are not in `results` all pass, or all fail. It reads them by number."""
         failures = 0
         for round in range(1, max_rounds + 1):
             failures += not results.get(round, missing_pass)
             verdict = self.verdict(round - failures, failures)
             if verdict is not Verdict.INCONCLUSIVE:
-                return Ending(round, verdict)
-        return Ending(max_rounds, Verdict.INCONCLUSIVE)
+                return LastRound(round, verdict)
+        return LastRound(max_rounds, Verdict.INCONCLUSIVE)
 
 
 def fixed_sample(good: float, bad: float, gated_cells: int, limit: int) -> tuple[int, int] | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from field_test.config.files import ConfigFile
 from field_test.config.sources import Source
-from field_test.docs.origins import Origin, Place, find_origin, likely_sources
+from field_test.docs.origins import FileLine, Origin, find_origin, likely_sources
 from field_test.ecosystems import manifests
 from field_test.records.finding import DocLine
 from field_test.sandbox.tree import Tree
@@ -28,15 +28,15 @@ class SourceMap:
     named_from: Path  # the folder from which files are named
     _origins: dict[str, Origin] = field(default_factory=dict)
 
-    def place(self, doc: str, line: int, words: str = "") -> Place:
+    def place(self, doc: str, line: int, words: str = "") -> FileLine:
         """Return the line to edit. That of a rendered page is found by its `words`."""
         if doc not in self.docs:
-            return Place(doc, line)
+            return FileLine(doc, line)
         traced = self.artifact.trace_back(DocLine(path=doc, line=line, text=""), words.partition("\n")[0])
         if traced.origin_line:
-            return Place(self._named(traced.file), traced.origin_line)
+            return FileLine(self._named(traced.file), traced.origin_line)
         place = self._origin(doc).places.get(line)
-        return Place(self._named(place.file), place.line) if place else Place(doc, line)
+        return FileLine(self._named(place.file), place.line) if place else FileLine(doc, line)
 
     def file_of(self, doc: str) -> str:
         """Name the file that most of a doc came from."""

@@ -10,7 +10,7 @@ from typing import Any
 from field_test.attempt.environment import RunContext
 from field_test.config.files import DEFAULT_NAME, ConfigFile, load
 from field_test.config.flags import Flags, parse_flags
-from field_test.config.model import ANY_HOST
+from field_test.config.sandbox import ANY_HOST
 from field_test.errors import GateError
 from field_test.plan.inputs import SERVED, served_hash
 from field_test.plan.plan import Plan, make_plan

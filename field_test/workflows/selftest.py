@@ -10,7 +10,8 @@ from field_test.agents.stub import STUBS
 from field_test.checks.docs import DocsCheck
 from field_test.config.files import load
 from field_test.config.flags import parse_flags
-from field_test.config.model import Config, Package
+from field_test.config.model import Config
+from field_test.config.package import Package
 from field_test.config.sources import leaves_a_version_open
 from field_test.plan.cells import Cell
 from field_test.plan.plan import Plan, check_personas, make_plan
@@ -24,7 +25,7 @@ from field_test.verdict.assessment import Assessment
 from field_test.workflows.gate import execute
 
 # What stub:compliant ran, and so what a selftest shows of the docs.
-Followed = Literal["docs", "solution", "install"]
+StepSource = Literal["docs", "solution", "install"]
 
 HANG_TIMEOUT = 1.5
 _VOID = {
@@ -63,7 +64,7 @@ class Selftest:
     rows: list[StubResult]
     not_applicable: dict[str, str]
     never_failed: list[str]
-    followed: list[Followed]  # in any cell
+    followed: list[StepSource]  # in any cell
 
     @property
     def exit_code(self) -> int:
@@ -194,7 +195,7 @@ def _only_gets_a_package(link: Link) -> bool:
     return any(use.installs for use in link.uses) or link.words[-2:] in (("--call", "true"), ("python", "-V"))
 
 
-def _followed(cell: Cell, stored: StoredRun) -> Followed:
+def _followed(cell: Cell, stored: StoredRun) -> StepSource:
     if cell.task.solution is not None:
         return "solution"
     return "docs" if _has_more_to_do(cell, stored) else "install"

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from field_test.records.trajectory import Step
+from field_test.records.trajectory import TrajectoryStep
 from field_test.report import html
 from field_test.store import runs
 from tests.support.evidence import trajectory
@@ -161,7 +161,7 @@ def test_the_timeline_folds_away_the_persona_and_a_tools_arguments(tab, tmp_path
     stored = runs.load(save(scripted((cell(), PASS)), tmp_path))
     steps = trajectory(["x"])
     steps.steps[0].tool_calls[0].arguments = {"file": "a.js", "edits": [{"old": "raw"}]}
-    steps.steps.insert(0, Step(step_id=0, source="user", message="You are careful."))
+    steps.steps.insert(0, TrajectoryStep(step_id=0, source="user", message="You are careful."))
     (stored.folder / stored.cards[0].folder / "trajectory.json").write_text(steps.model_dump_json())
     tab.set_content(html.render(assess(stored)))
     timeline = tab.locator(".timeline")

@@ -12,7 +12,7 @@ import pytest
 
 from field_test.records.model_call import Ending
 from field_test.relay import blame
-from field_test.relay.route import Route
+from field_test.relay.route import ProviderRoute
 from field_test.relay.server import Relay
 from field_test.store.redaction import Redactor
 from tests.support.provider import KEY, RESULT, SAMPLES, wait_until
@@ -70,7 +70,7 @@ def llama(tmp_path_factory, client):
 
 @pytest.fixture
 def relay(llama):
-    with Relay(Route(llama, {"API_KEY": KEY}), Redactor({})) as relay:
+    with Relay(ProviderRoute(llama, {"API_KEY": KEY}), Redactor({})) as relay:
         yield relay
 
 
@@ -134,6 +134,6 @@ def test_a_conversation_that_outgrows_the_context_is_not_the_providers_fault(cli
 
 @each_format
 def test_a_wrong_key_is_auth(client, llama, wire):
-    with Relay(Route(llama, {"API_KEY": "sk-dummy-but-another"}), Redactor({})) as relay:
+    with Relay(ProviderRoute(llama, {"API_KEY": "sk-dummy-but-another"}), Redactor({})) as relay:
         ask(client, relay, wire, SAMPLES[wire].request)
     assert [fault.reason for fault in blame.blame(relay.calls())] == ["auth"]

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from field_test.config.files import ConfigFile
-from field_test.config.model import Config, Package
+from field_test.config.model import Config
+from field_test.config.package import Package
 from field_test.ecosystems import ecosystem
 from field_test.errors import GateError
 from field_test.sandbox.isolation import choose, in_force

@@ -8,7 +8,7 @@ import httpx2
 import pytest
 
 from field_test.config.addresses import Address
-from field_test.config.model import Api
+from field_test.config.api import Api
 from field_test.net.api import StandInApi
 from field_test.net.certificates import Certificate
 from field_test.net.network import Network

@@ -7,7 +7,7 @@ import httpx2
 import pytest
 
 from field_test import limits
-from field_test.config.model import Api
+from field_test.config.api import Api
 from field_test.net.api import StandInApi
 
 

@@ -9,12 +9,12 @@ from typing import Any, cast
 import acp
 from acp import schema
 
-from field_test.reading.mcp import Entry
+from field_test.reading.mcp import ServerEntry
 
 _STEP = 0.002  # seconds
 
 
-def _described(server: Entry) -> schema.HttpMcpServer | schema.McpServerStdio:
+def _described(server: ServerEntry) -> schema.HttpMcpServer | schema.McpServerStdio:
     if server.url:
         return schema.HttpMcpServer(name=server.name, url=server.url, headers=[], type="http")
     return schema.McpServerStdio(name=server.name, command=server.argv[0], args=list(server.argv[1:]), env=[])
@@ -23,7 +23,7 @@ def _described(server: Entry) -> schema.HttpMcpServer | schema.McpServerStdio:
 class Client:
     """Opens a session, sends prompts, and approves every call. It offers the agent no files and no terminal."""
 
-    def __init__(self, project: Path, server: Entry | None) -> None:
+    def __init__(self, project: Path, server: ServerEntry | None) -> None:
         self._servers = [_described(server)] if server else []
         self._project = project
         self._loop = asyncio.new_event_loop()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from field_test.agents.cli_transcript import CliTranscript
 from field_test.agents.events import Event
-from field_test.reading.mcp import Entry
+from field_test.reading.mcp import ServerEntry
 from field_test.records.scorecard import Fault, Reason
 from field_test.relay.tool_output import exit_code
 
@@ -22,7 +22,7 @@ class AcpTranscript(CliTranscript):
     """Reads the session's updates itself, and hands the agent's other messages to the client."""
 
     client: "Client | None" = None
-    server: Entry | None = None  # for the session to have
+    server: ServerEntry | None = None  # for the session to have
     _turn: "Task[Any] | None" = None
 
     def connect(self, project: Path) -> "Client":

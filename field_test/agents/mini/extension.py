@@ -19,7 +19,7 @@ def _emit(**event: object) -> None:
     print(json.dumps(event), flush=True)
 
 
-class Agent(DefaultAgent):  # type: ignore[misc]
+class ReportingAgent(DefaultAgent):  # type: ignore[misc]
     def query(self) -> Any:
         try:
             message = super().query()
@@ -42,7 +42,7 @@ class Agent(DefaultAgent):  # type: ignore[misc]
         return ending
 
 
-class Shell(LocalEnvironment):  # type: ignore[misc]
+class ReportingShell(LocalEnvironment):  # type: ignore[misc]
     def execute(self, action: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         """Run a command by bash, as docs expect: mini's own choice is `sh`, which may lack `source`."""
         id, command = str(next(_ids)), str(action["command"])

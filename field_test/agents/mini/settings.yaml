@@ -1,6 +1,6 @@
 # Short, since a small model follows few rules, and reads slowly.
 agent:
-  agent_class: reporting.Agent
+  agent_class: reporting.ReportingAgent
   cost_limit: 0
   max_consecutive_format_errors: 2  # an answer with no command is queried once, and the second ends the turn
   system_template: |
@@ -28,7 +28,7 @@ agent:
     The project's root holds: {{ files | join(", ") }}
     Do every part of this yourself. Begin with the first command.
 environment:
-  environment_class: reporting.Shell
+  environment_class: reporting.ReportingShell
   timeout: 600
 model:
   cost_tracking: ignore_errors

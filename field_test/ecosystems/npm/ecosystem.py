@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from field_test.config.model import Package
+from field_test.config.package import Package
 from field_test.ecosystems.npm import (
     archive,
     clients,

@@ -3,7 +3,7 @@
 import json
 import shlex
 
-from field_test.config.model import Package, Place
+from field_test.config.package import Package, Place
 from field_test.net.upstream import Release
 from field_test.reading.symptoms import hint
 from field_test.sandbox.workspace import Workspace

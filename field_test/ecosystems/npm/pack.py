@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from field_test.config.model import Package
+from field_test.config.package import Package
 from field_test.ecosystems import manifests
 from field_test.ecosystems.archives import only_archive
 from field_test.ecosystems.manifests import table
 from field_test.ecosystems.npm.archive import ENDINGS
 from field_test.ecosystems.npm.publishing import guarded_path, releasing_command
-from field_test.ecosystems.protocol import Packed, Run
+from field_test.ecosystems.protocol import Packed, RunCommand
 from field_test.errors import GateError
 from field_test.sandbox.process import run_on_host
 from field_test.sandbox.tree import Tree
@@ -55,7 +55,7 @@ _BY_FILE = {
 }
 
 
-def pack(source: Path, out_dir: Path, package: Package, run: Run) -> Packed:
+def pack(source: Path, out_dir: Path, package: Package, run: RunCommand) -> Packed:
     """Run the scripts that a publish would, and then pack, both with the project's own package manager."""
     if source.is_file():
         return Packed(source)
@@ -136,7 +136,7 @@ def _choose_manager(source: Path, manifest: dict[str, Any]) -> tuple[Publisher, 
     return NPM, [f"packed with npm, since {manager.program} is not on PATH"]
 
 
-def _ignores_scripts(manager: Publisher, source: Path, run: Run) -> bool:
+def _ignores_scripts(manager: Publisher, source: Path, run: RunCommand) -> bool:
     """npm is asked where it sees the user's settings. pnpm is not, since it may run the project's code to answer."""
     question = ["config", "get", "ignore-scripts"]
     if run_on_host(["npm", *question, "--workspaces=false"], source, timeout=60).out.strip() == "true":
@@ -166,7 +166,7 @@ def _published_folder(source: Path, directory: str) -> Path:
 class _Runner:
     """Runs the steps of one packing behind the guards."""
 
-    def __init__(self, out_dir: Path, run: Run, ignores_scripts: bool) -> None:
+    def __init__(self, out_dir: Path, run: RunCommand, ignores_scripts: bool) -> None:
         self._run = run
         self._refused = out_dir / "refused"
         self._env = {

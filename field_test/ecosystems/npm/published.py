@@ -4,10 +4,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from field_test.config.model import Package
+from field_test.config.package import Package
 from field_test.ecosystems.manifests import table
 from field_test.ecosystems.npm.archive import checksums
-from field_test.ecosystems.protocol import Run
+from field_test.ecosystems.protocol import RunCommand
 from field_test.net.fetch import Fetcher, UpstreamFault
 from field_test.net.upstream import Upstream
 
@@ -39,7 +39,7 @@ def versions(name: str, upstream: Upstream) -> tuple[list[str], str | None]:
     return list(table(document, "versions")), table(document, "dist-tags").get("latest")
 
 
-def download(package: Package, version: str, upstream: Upstream, out_dir: Path, run: Run) -> Path:
+def download(package: Package, version: str, upstream: Upstream, out_dir: Path, run: RunCommand) -> Path:
     """Fetch one release, and hold it against the checksum that the registry lists."""
     fetcher = Fetcher(upstream)
     dist = table(packument(fetcher, package.name), "versions", version, "dist")

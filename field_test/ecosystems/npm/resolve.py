@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import Any
 
-from field_test.config.model import Place
+from field_test.config.package import Place
 from field_test.ecosystems import manifests
 from field_test.ecosystems.folders import Folder, project_folders
 from field_test.ecosystems.installed import Files, FolderFiles

@@ -7,7 +7,7 @@ import sys
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import parse_wheel_filename
 
-from field_test.config.model import Package, Place
+from field_test.config.package import Package, Place
 from field_test.errors import GateError
 from field_test.net.upstream import Release
 from field_test.sandbox.process import run_on_host

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from field_test.config.model import Package
+from field_test.config.package import Package
 from field_test.ecosystems import manifests
 from field_test.ecosystems.archives import members, only_archive
-from field_test.ecosystems.protocol import Packed, Run
+from field_test.ecosystems.protocol import Packed, RunCommand
 from field_test.ecosystems.pypi.registry import PypiRegistry
 from field_test.errors import GateError
 from field_test.net.upstream import Upstream
@@ -21,7 +21,7 @@ _OWN_COMMAND = "To build it another way, set package.pack to a command that writ
 _PIP_OPTIONS = ("--no-deps", "--no-cache-dir", "--ignore-requires-python", "--disable-pip-version-check", "--no-input")
 
 
-def pack(source: Path, out_dir: Path, package: Package, run: Run) -> Packed:
+def pack(source: Path, out_dir: Path, package: Package, run: RunCommand) -> Packed:
     """A wheel as it is, or one that is built from an sdist or a source folder."""
     if source.suffix == ".whl" and source.is_file():
         return Packed(source)
@@ -55,7 +55,7 @@ def pip_variables(upstream: Upstream) -> Iterator[Mapping[str, str]]:
         }
 
 
-def pip_wheel(wanted: str, out_dir: Path, package: Package, run: Run, env: Mapping[str, str]) -> Path:
+def pip_wheel(wanted: str, out_dir: Path, package: Package, run: RunCommand, env: Mapping[str, str]) -> Path:
     """Have pip fetch or build one wheel. If it fails, the error holds only pip's last words."""
     command = [sys.executable, "-m", "pip"]
     if package.python:
@@ -73,7 +73,7 @@ def _is_poetry(source: Path) -> bool:
     return str(build_system.get("build-backend", "")).startswith("poetry")
 
 
-def _by_way_of_sdist(source: Path, out_dir: Path, package: Package, run: Run) -> Packed:
+def _by_way_of_sdist(source: Path, out_dir: Path, package: Package, run: RunCommand) -> Packed:
     """Build as `python -m build` and `uv build` do: a file that the sdist lacks is then missing from the wheel too.
 
     Where that cannot be done at all, the only wheel that the user could upload is one from the folder.
@@ -89,7 +89,7 @@ def _by_way_of_sdist(source: Path, out_dir: Path, package: Package, run: Run) ->
         return Packed(wheel, (f"no wheel could be built from an sdist, so it was built from the folder: {problem}",))
 
 
-def _sdist(source: Path, out_dir: Path, run: Run, env: Mapping[str, str]) -> Path:
+def _sdist(source: Path, out_dir: Path, run: RunCommand, env: Mapping[str, str]) -> Path:
     command = [sys.executable, "-I", "-m", "build", "--sdist", "--outdir", str(out_dir), str(source)]
     out_dir.mkdir()
     building = run(command, out_dir, env)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from field_test.config.model import Package
-from field_test.ecosystems.protocol import Run
+from field_test.config.package import Package
+from field_test.ecosystems.protocol import RunCommand
 from field_test.ecosystems.pypi.listing import listing
 from field_test.ecosystems.pypi.pack import pip_wheel
 from field_test.errors import GateError
@@ -26,7 +26,7 @@ def versions(name: str, upstream: Upstream) -> tuple[list[str], str | None]:
     return names, str(max(offered, key=lambda version: (not version.is_prerelease, version)))
 
 
-def download(package: Package, version: str, upstream: Upstream, out_dir: Path, run: Run) -> Path:
+def download(package: Package, version: str, upstream: Upstream, out_dir: Path, run: RunCommand) -> Path:
     """Fetch the wheel that pip would install here, or build it from the release's sdist."""
     wanted = f"{package.name}=={version}"
     try:

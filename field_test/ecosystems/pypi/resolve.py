@@ -10,7 +10,7 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from field_test.config.model import Place
+from field_test.config.package import Place
 from field_test.ecosystems import manifests
 from field_test.ecosystems.folders import Folder, project_folders
 from field_test.ecosystems.installed import Files, FolderFiles

@@ -47,7 +47,7 @@ class Prompt:
         return new
 
 
-class Text:
+class StreamedText:
     """Text that arrives in pieces. A list of them would take some sixty bytes for each token."""
 
     def __init__(self) -> None:
@@ -69,7 +69,7 @@ class ToolUse:
 
     id: str | None = None
     name: str = ""
-    pieces: Text = field(default_factory=Text)
+    pieces: StreamedText = field(default_factory=StreamedText)
 
     def arguments(self) -> Json:
         """Parse the arguments. Any that are no JSON object are given as `input`."""
@@ -98,8 +98,8 @@ class Reply:
         self.model: str | None = None
         self.tokens: Tokens | None = None
         self.billing = Billing()
-        self.text = Text()
-        self.reasoning = Text()
+        self.text = StreamedText()
+        self.reasoning = StreamedText()
         self.tool_uses: dict[Hashable, ToolUse] = {}
         self._room = limits.MODEL_REPLY
 
@@ -139,7 +139,7 @@ class Reply:
         if isinstance(name, str) and name:
             self.model = name[:200]
 
-    def keep(self, pieces: Text, text: object) -> None:
+    def keep(self, pieces: StreamedText, text: object) -> None:
         """Add to the text, the reasoning or a tool's arguments, while there is room."""
         if isinstance(text, str) and text and self._room > 0:
             pieces.add(text[: self._room])

@@ -13,7 +13,7 @@ from field_test.verdict.doc_lines import doc_lines
 Line = tuple[str, int]  # a doc's path, and a line's number
 
 
-class Result(StrEnum):
+class LineOutcome(StrEnum):
     """What came of a line in one attempt, the worst first."""
 
     FAILED = "failed"
@@ -27,7 +27,7 @@ class Result(StrEnum):
 class Use:
     """One attempt's use of one line."""
 
-    result: Result
+    result: LineOutcome
     error: str = ""
     instead: str = ""  # what the agent then ran to the same end, and that worked
     doubt: str = ""  # why the docs may not be at fault
@@ -36,7 +36,7 @@ class Use:
 def dead_links(card: Scorecard) -> dict[Line, Use]:
     found = {}
     for link in card.evidence.dead_links:
-        found[link.linked_from.path, link.linked_from.line] = Use(Result.DEAD_LINK, f"404: {clip(link.path, 200)}")
+        found[link.linked_from.path, link.linked_from.line] = Use(LineOutcome.DEAD_LINK, f"404: {clip(link.path, 200)}")
     return found
 
 
@@ -46,26 +46,30 @@ def as_judged(found: Mapping[Line, Use], card: Scorecard) -> dict[Line, Use]:
     for command in card.doc_commands or ():
         line = command.doc_line.path, command.doc_line.line
         seen = found.get(line)
-        if seen and seen.result is Result.FAILED:
+        if seen and seen.result is LineOutcome.FAILED:
             judged[line] = replace(seen, doubt=command.doubt or "")
         elif command.doubt:
-            judged[line] = Use(Result.UNSURE, doubt=command.doubt)
+            judged[line] = Use(LineOutcome.UNSURE, doubt=command.doubt)
         else:
-            judged[line] = Use(Result.FAILED, command.error)
+            judged[line] = Use(LineOutcome.FAILED, command.error)
     return judged
 
 
 def uses(actions: Sequence[Action], docs: Mapping[str, str]) -> dict[Line, Use]:
     """Trace an attempt's commands to the docs. A line may hold several, and fails if one of them never worked."""
     worked = [command for action in actions for command in _worked(action)]
-    found = {line: Use(Result.RAN) for command in worked for line in doc_lines(command, docs)}
+    found = {line: Use(LineOutcome.RAN) for command in worked for line in doc_lines(command, docs)}
     for command, action, later in _failures(actions):
         error = clip("\n".join(action.error.splitlines()[:4]), 600)
         lines = doc_lines(command, docs)
         has_worked = any(_is_like(other, command) and doc_lines(other, docs) == lines for other in worked)
-        use = Use(Result.RECOVERED, error) if has_worked else Use(Result.FAILED, error, _instead(command, later))
+        use = (
+            Use(LineOutcome.RECOVERED, error)
+            if has_worked
+            else Use(LineOutcome.FAILED, error, _instead(command, later))
+        )
         for line in lines:
-            if line not in found or found[line].result is not Result.FAILED:
+            if line not in found or found[line].result is not LineOutcome.FAILED:
                 found[line] = use
     return found
 

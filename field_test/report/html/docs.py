@@ -11,7 +11,7 @@ from field_test.records.run import PlannedCell
 from field_test.records.scorecard import Scorecard
 from field_test.records.stored import StoredRun
 from field_test.report import words
-from field_test.report.html.doc_use import Result
+from field_test.report.html.doc_use import LineOutcome
 from field_test.report.html.marks import Mark, Tally, marks_of, tallies
 from field_test.report.html.selections import Selector
 from field_test.store.redaction import Redactor
@@ -59,7 +59,7 @@ class MarkedDoc:
     @property
     def failing(self) -> list[MarkedLine]:
         marked = [line for stretch in self.stretches for line in stretch.lines if line.marks]
-        return [line for line in marked if line.marks[0].result in (Result.FAILED, Result.DEAD_LINK)]
+        return [line for line in marked if line.marks[0].result in (LineOutcome.FAILED, LineOutcome.DEAD_LINK)]
 
     def shows(self, number: int) -> bool:
         return any(stretch.lines and stretch.first <= number <= stretch.last for stretch in self.stretches)

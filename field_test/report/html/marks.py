@@ -5,18 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from field_test.records.scorecard import Scorecard
-from field_test.report.html.doc_use import Result, Use, as_judged, dead_links, uses
+from field_test.report.html.doc_use import LineOutcome, Use, as_judged, dead_links, uses
 from field_test.report.html.selections import Selection, Selector
 from field_test.trace.actions import actions_of
 from field_test.verdict.doc_lines import within_reach
 from field_test.verdict.files import RunFiles
 
 _LABELS = {
-    Result.FAILED: "that failed on {}",
-    Result.DEAD_LINK: "that followed a dead link from {}",
-    Result.UNSURE: "that ran {}, with an unknown result",
-    Result.RECOVERED: "in which {} failed, and also worked",
-    Result.RAN: "that ran {}",
+    LineOutcome.FAILED: "that failed on {}",
+    LineOutcome.DEAD_LINK: "that followed a dead link from {}",
+    LineOutcome.UNSURE: "that ran {}, with an unknown result",
+    LineOutcome.RECOVERED: "in which {} failed, and also worked",
+    LineOutcome.RAN: "that ran {}",
 }
 
 
@@ -24,7 +24,7 @@ _LABELS = {
 class Mark:
     """The attempts in which a line came to one result, with the commonest error, way round it and doubt."""
 
-    result: Result
+    result: LineOutcome
     attempts: Selection
     error: str
     instead: str
@@ -62,7 +62,7 @@ def tallies(cards: Sequence[Scorecard], docs: Mapping[str, str], files: RunFiles
 def marks_of(by_attempt: Mapping[str, Use], selector: Selector, anchor: str, place: str) -> list[Mark]:
     """Group one line's uses by their result, the worst first."""
     marks = []
-    for result in Result:
+    for result in LineOutcome:
         alike = {folder: use for folder, use in by_attempt.items() if use.result is result}
         if not alike:
             continue

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from field_test.records.pass_rate import Course, Step
+from field_test.records.pass_rate import Course, CourseRound
 
 _LEAST_ROUNDS = 8  # so that a short course is not stretched over the whole width
 
@@ -11,7 +11,7 @@ _LEAST_ROUNDS = 8  # so that a short course is not stretched over the whole widt
 class Point:
     x: float
     y: float
-    step: Step | None = None
+    step: CourseRound | None = None
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from field_test.records.model_call import Ending, ModelCall
 from field_test.records.stored import StoredRun
 from field_test.report import words
 from field_test.report.attempts import read_model_calls
-from field_test.report.blocks import Table
+from field_test.report.blocks import ReportTable
 
 _NOTE = "These calls went through the gate's relay. Costs are from list prices, and an agent's own figure may differ."
 _FAULTS = (Ending.ERROR, Ending.CUT, Ending.UNREACHABLE)
 
 
-def by_model(stored: StoredRun) -> Table:
+def by_model(stored: StoredRun) -> ReportTable:
     """Give a row to each agent and model."""
     agents = {cell.id: cell.agent for cell in stored.run.cells}
     groups: dict[str, list[ModelCall]] = defaultdict(list)
@@ -22,7 +22,7 @@ def by_model(stored: StoredRun) -> Table:
             if call.wire is not None:
                 groups[f"{agents[card.cell]} · {call.model or 'not named'}"].append(call)
     header = ["Agent · model", "Calls", "Failed", "Tokens in", "Cached", "Tokens out", "Cost"]
-    return Table(header, [[name, *_summed(calls)] for name, calls in groups.items()], note=_NOTE)
+    return ReportTable(header, [[name, *_summed(calls)] for name, calls in groups.items()], note=_NOTE)
 
 
 def _summed(calls: Sequence[ModelCall]) -> list[str]:

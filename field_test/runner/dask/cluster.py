@@ -12,7 +12,7 @@ from field_test.errors import GateError
 from field_test.plan.plan import Plan
 from field_test.records.scorecard import Scorecard
 from field_test.runner.dask import bundle, worker
-from field_test.runner.executor import Finished
+from field_test.runner.executor import FinishedJob
 from field_test.runner.workers import WorkerLost
 from field_test.sandbox.workspace import remove
 from field_test.store import atomic, runs
@@ -46,10 +46,10 @@ class Cluster:
         future = self._client.submit(worker.run_on_worker, self._bundle, key, pure=False, retries=0)
         self._jobs[future] = job
 
-    def finished(self, timeout: float) -> list[Finished]:
+    def finished(self, timeout: float) -> list[FinishedJob]:
         time.sleep(timeout)
         self._count_workers()
-        done: list[Finished] = []
+        done: list[FinishedJob] = []
         for future in [future for future in self._jobs if future.done()]:
             job = self._jobs.pop(future)
             done.append((job, _bring_back(job, future)))

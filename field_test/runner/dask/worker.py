@@ -30,7 +30,7 @@ from field_test.sandbox.workspace import remove, scratch_folder
 _IDLE = 1800.0  # seconds, after which a gate that has gone without a word is given up on
 
 # An attempt's folder as a tar, or what stops the whole run, or None if the attempt was lost.
-Answer = bytes | GateError | None
+WorkerReply = bytes | GateError | None
 
 
 class _ChildGate:
@@ -46,9 +46,9 @@ class _ChildGate:
         self._pipe = Connection(os.dup(self._socket.fileno()))
         self._pipe.send(bundle)
 
-    def run(self, key: AttemptKey) -> Answer:
+    def run(self, key: AttemptKey) -> WorkerReply:
         self._pipe.send(key)
-        answer: Answer = self._pipe.recv()
+        answer: WorkerReply = self._pipe.recv()
         return answer
 
     def close(self) -> None:
@@ -120,7 +120,7 @@ def _serve(pipe: Connection, bundle: RunBundle) -> None:
                 pipe.send(_run(job, executor, pipe))
 
 
-def _run(job: Job, executor: LocalExecutor, pipe: Connection) -> Answer:
+def _run(job: Job, executor: LocalExecutor, pipe: Connection) -> WorkerReply:
     executor.submit(job)
     finished = executor.finished(0.2)
     while not finished:

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from field_test import assets
-from field_test.reading.mcp import Entry
+from field_test.reading.mcp import ServerEntry
 from field_test.records import Record
 from field_test.sandbox.process import Captured
 from field_test.text import last_lines
 
-Problem = Literal[
+HandshakeFlaw = Literal[
     "stdout",  # it printed what is not the protocol
     "bad-schema",
     "protocol",  # any other answer that a client must refuse
@@ -23,10 +23,10 @@ Problem = Literal[
     "too-long",
     "our-own",  # the client itself did not get to its end
 ]
-CERTAIN: tuple[Problem, ...] = ("stdout", "bad-schema", "protocol")  # no machine or missing key explains these
+CERTAIN: tuple[HandshakeFlaw, ...] = ("stdout", "bad-schema", "protocol")  # no machine or missing key explains these
 _GRACE = 60  # seconds for the client to load, and to end the server
 
-Shell = Callable[[str, float, Sequence[Path]], Captured]
+RunShell = Callable[[str, float, Sequence[Path]], Captured]
 
 
 class Handshake(Record):
@@ -34,13 +34,13 @@ class Handshake(Record):
 
     tools: tuple[dict[str, Any], ...] = ()
     processes: tuple[str, ...] = ()  # the command line of each of the server's
-    problem: Problem | None = None
+    problem: HandshakeFlaw | None = None
     detail: str = ""
     stderr: str = ""
     failed_to_connect: bool = False
 
 
-def shake_hands(shell: Shell, entry: Entry, seconds: float) -> Handshake:
+def shake_hands(shell: RunShell, entry: ServerEntry, seconds: float) -> Handshake:
     command = shlex.join([*assets.mcp_client(), json.dumps(entry.as_json()), str(seconds)])
     output = shell(command, seconds + _GRACE, assets.libraries())
     if output.exit_code != 0:

@@ -12,10 +12,10 @@ from field_test import limits
 from field_test.net.fetch import UpstreamFault
 from field_test.net.upstream import basic
 from field_test.net.web import WebServer, raw_headers, read_body
-from field_test.reading.mcp import Entry
+from field_test.reading.mcp import ServerEntry
 from field_test.records.scorecard import Fault, Reason
-from field_test.relay.route import Route
-from field_test.relay.upstream import Endpoint, Line
+from field_test.relay.route import ProviderRoute
+from field_test.relay.upstream import Connection, Endpoint
 from field_test.subjects.mcp.journal import Lines, McpConversation
 from field_test.subjects.mcp.proxy import McpProxy
 
@@ -28,13 +28,13 @@ class HttpProxy(McpProxy, WebServer):
     def __init__(self, name: str, url: str, headers: Mapping[str, str]) -> None:
         WebServer.__init__(self)
         self._open()
-        self._upstream = Endpoint(Route(url, dict(headers), ("mcp.url",)))
+        self._upstream = Endpoint(ProviderRoute(url, dict(headers), ("mcp.url",)))
         self._target = httpx2.URL(url)
         self._headers = dict(headers)
         if self._target.username:
             self._headers.setdefault("Authorization", basic(self._target.username, self._target.password))
         self._exchanges: dict[object, McpConversation] = {}  # by session, or with none by request
-        self.entry = Entry(name, url=f"{self.url}/{self._password}/mcp")
+        self.entry = ServerEntry(name, url=f"{self.url}/{self._password}/mcp")
 
     def disconnect(self) -> None:
         for exchange in list(self._exchanges.values()):
@@ -77,7 +77,7 @@ class HttpProxy(McpProxy, WebServer):
         response.call_on_close(afterwards.close)
         return response
 
-    def _send(self, line: Line, request: Request, body: bytes) -> httpx2.Response:
+    def _send(self, line: Connection, request: Request, body: bytes) -> httpx2.Response:
         """Follow one redirect, as from /mcp to /mcp/, but take the headers to no other host."""
         headers = httpx2.Headers([pair for pair in raw_headers(request) if pair[0].lower() not in _NOT_PASSED])
         headers.update(self._headers)

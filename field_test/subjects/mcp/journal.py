@@ -88,7 +88,7 @@ class Lines:
 
 
 @dataclass(frozen=True)
-class _Request:
+class _PendingRequest:
     method: str
     clock: float
     call: McpCall | None
@@ -99,7 +99,7 @@ class McpConversation:
 
     def __init__(self, journal: McpJournal) -> None:
         self._journal = journal
-        self._open: dict[str, _Request] = {}
+        self._open: dict[str, _PendingRequest] = {}
         self._missed_an_answer = False
 
     @property
@@ -115,7 +115,7 @@ class McpConversation:
             if "method" in message and "id" in message:
                 ids.append(json.dumps(message["id"]))
                 self.give_up(ids[-1:], "the client used its id again")
-                self._open[ids[-1]] = _Request(str(message["method"]), time.monotonic(), _call_in(message))
+                self._open[ids[-1]] = _PendingRequest(str(message["method"]), time.monotonic(), _call_in(message))
         return ids
 
     def from_server(self, data: bytes | bytearray) -> None:
@@ -138,7 +138,7 @@ class McpConversation:
                 self._end(request, "no-answer", why)
         return [request.call.tool for request in requests if request and request.call]
 
-    def _end(self, request: _Request, outcome: CallOutcome, text: str) -> None:
+    def _end(self, request: _PendingRequest, outcome: CallOutcome, text: str) -> None:
         if request.call:
             seconds = round(time.monotonic() - request.clock, 3)
             # The first cut is far outside the second, so no half of a secret is kept.

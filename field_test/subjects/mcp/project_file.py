@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from field_test.errors import GateError
-from field_test.reading.mcp import Entry
+from field_test.reading.mcp import ServerEntry
 from field_test.sandbox.tree import TooLarge
 from field_test.sandbox.workspace import Workspace
 from field_test.text import decode
@@ -16,7 +16,7 @@ _NAME = ".mcp.json"
 class ProjectFile:
     """Adds an entry to the project's file, and takes it out for a while. An agent may have made the file a link."""
 
-    def __init__(self, workspace: Workspace, entry: Entry) -> None:
+    def __init__(self, workspace: Workspace, entry: ServerEntry) -> None:
         self._workspace = workspace
         self._entry = entry
         self.path = workspace.project / _NAME

@@ -5,7 +5,7 @@ import secrets
 from pathlib import Path
 
 from field_test.net.server import Server
-from field_test.reading.mcp import Entry
+from field_test.reading.mcp import ServerEntry
 from field_test.records.mcp import CALLS_FILE
 from field_test.records.scorecard import Fault
 from field_test.store.redaction import Redactor
@@ -16,7 +16,7 @@ from field_test.subjects.subject import Sandboxed
 class McpProxy(Server):
     """The server, as far as the agent can tell."""
 
-    entry: Entry  # what an agent's config says of it
+    entry: ServerEntry  # what an agent's config says of it
     trouble: Fault | None = None  # of the machinery, and not of the server
     last_words: str = ""  # why the latest connection to the server ended badly
 

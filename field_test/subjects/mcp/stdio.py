@@ -17,7 +17,7 @@ from pathlib import Path
 
 from field_test.errors import Interrupted
 from field_test.net.server import hang_up
-from field_test.reading.mcp import Entry
+from field_test.reading.mcp import ServerEntry
 from field_test.records.scorecard import Fault, Reason
 from field_test.sandbox.bwrap import PYTHON
 from field_test.sandbox.process import Captured
@@ -69,7 +69,7 @@ class StdioProxy(McpProxy):
         self.stderr = Captured()
         script = _LAUNCHER.format(port=self.port, password=self._password)
         launcher = workspace.write_home(f".local/share/mcp/{name}.py", script)
-        self.entry = Entry(name, argv=(PYTHON, "-IS", str(launcher)))
+        self.entry = ServerEntry(name, argv=(PYTHON, "-IS", str(launcher)))
 
     def disconnect(self) -> None:
         for process, thread in list(self._running.items()):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from field_test import ecosystems
 from field_test.config.files import ConfigFile
-from field_test.config.model import Package
+from field_test.config.package import Package
 from field_test.config.sources import Source, parse_source
 from field_test.ecosystems.archives import only_archive
 from field_test.ecosystems.protocol import Contents, Packed

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from field_test import ecosystems
-from field_test.config.model import Package
+from field_test.config.package import Package
 from field_test.ecosystems.installed import Files
 from field_test.records.departure import Departure
 from field_test.subjects.departures import is_allowed

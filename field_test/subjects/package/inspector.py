@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from field_test import ecosystems
-from field_test.config.model import Package, Place
+from field_test.config.package import Package, Place
 from field_test.ecosystems.installed import Files
 from field_test.ecosystems.protocol import Install
 from field_test.records.departure import Departure

@@ -1,6 +1,6 @@
 """The built-in checks of a package: `installed`, and in a control scenario `left-out`."""
 
-from field_test.config.model import Package
+from field_test.config.package import Package
 from field_test.records.scorecard import CheckResult, Evidence, State
 from field_test.subjects.departures import objection
 

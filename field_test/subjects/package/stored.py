@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from field_test import ecosystems
-from field_test.config.model import Package
+from field_test.config.package import Package
 from field_test.errors import GateError
 from field_test.records.run import StoredBuild
 from field_test.sandbox.tree import file_digest

@@ -9,7 +9,7 @@ from typing import Self
 from field_test import ecosystems
 from field_test.agents.agent import StubTask
 from field_test.config.files import ConfigFile
-from field_test.config.model import Package
+from field_test.config.package import Package
 from field_test.config.sources import Source
 from field_test.ecosystems.archives import prose_and_code
 from field_test.ecosystems.needs import NeededPackages, strings_in

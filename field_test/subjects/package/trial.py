@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from field_test import ecosystems, limits
 from field_test.config.files import ConfigFile
-from field_test.config.model import Package
+from field_test.config.package import Package
 from field_test.ecosystems.registry import Registry
 from field_test.errors import BuildFault, GateError
 from field_test.net.fetch import Fetcher

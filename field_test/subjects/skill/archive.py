@@ -24,10 +24,10 @@ class File:
         return 0o755 if self.is_program else 0o644
 
 
-Files = Mapping[str, File]  # by path, from the skill's folder
+SkillFiles = Mapping[str, File]  # by path, from the skill's folder
 
 
-def pack(files: Files, scratch: Path) -> Path:
+def pack(files: SkillFiles, scratch: Path) -> Path:
     """Write a new archive."""
     archive = Path(tempfile.mkdtemp(prefix="build-", dir=scratch), NAME)
     with zipfile.ZipFile(archive, "w") as out:
@@ -38,7 +38,7 @@ def pack(files: Files, scratch: Path) -> Path:
     return archive
 
 
-def unpack(archive: Path) -> Files:
+def unpack(archive: Path) -> SkillFiles:
     """Read an archive whole."""
     with zipfile.ZipFile(archive) as packed:
         return {
@@ -47,7 +47,7 @@ def unpack(archive: Path) -> Files:
         }
 
 
-def contents_of(files: Files) -> str:
+def contents_of(files: SkillFiles) -> str:
     """Return a hash of all the files."""
     return digest(repr(sorted((path, digest(file.data), file.is_program) for path, file in files.items())))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from field_test.reading import front_matter
-from field_test.subjects.skill.archive import MAIN, Files, is_doc
+from field_test.subjects.skill.archive import MAIN, SkillFiles, is_doc
 from field_test.text import decode
 
 PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
@@ -24,7 +24,7 @@ _OF_A_PLUGIN = (
 class Bundle:
     """The files under test. Among several skills, a file is known as `tally/SKILL.md`, wherever its folder lies."""
 
-    files: Files
+    files: SkillFiles
     name: str  # the only skill's, the plugin's, or the set's folder's
 
     @property
@@ -64,7 +64,7 @@ class Bundle:
         folder = next((folder for folder in self.names if folder and path.startswith(folder)), None)
         return f"{self.names[folder]}/{path.removeprefix(folder)}" if folder else path
 
-    def skills(self) -> dict[str, Files]:
+    def skills(self) -> dict[str, SkillFiles]:
         """Return each skill's own files, by its name."""
         return {
             name: {path.removeprefix(folder): file for path, file in self.files.items() if path.startswith(folder)}

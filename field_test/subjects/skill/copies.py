@@ -10,7 +10,7 @@ from field_test.ecosystems.installed import FolderFiles
 from field_test.errors import GateError
 from field_test.records.departure import Departure
 from field_test.sandbox.workspace import Workspace, remove
-from field_test.subjects.skill.archive import MAIN, Files
+from field_test.subjects.skill.archive import MAIN, SkillFiles
 from field_test.subjects.skill.bundle import PLUGIN_MANIFEST, Bundle
 from field_test.text import digest
 
@@ -24,7 +24,7 @@ class Copies:
         self.workspace = workspace
         self._bundle = bundle
         self._made: list[Path] = []  # the folders above the copies that the project did not have
-        self.folders: dict[Path, tuple[str, Files]] = {}  # each with where in the bundle it begins, and its files
+        self.folders: dict[Path, tuple[str, SkillFiles]] = {}  # each with where in the bundle it begins, and its files
 
     def add(self, skill_folders: Sequence[str]) -> None:
         """Write each skill into each of these folders of the project. Where one links to another, there is one copy."""
@@ -35,7 +35,7 @@ class Copies:
     def add_plugin(self) -> None:
         self._write(self._real_place(PLUGIN_FOLDER) / self._bundle.name, "", self._bundle.files)
 
-    def _write(self, folder: Path, start: str, files: Files) -> None:
+    def _write(self, folder: Path, start: str, files: SkillFiles) -> None:
         self._made += [above for above in folder.parents if not above.exists()]
         if folder.is_symlink():
             folder.unlink()
@@ -80,7 +80,7 @@ class Copies:
         return real
 
 
-def _departures(copy: FolderFiles, files: Files) -> Iterator[Departure]:
+def _departures(copy: FolderFiles, files: SkillFiles) -> Iterator[Departure]:
     for path, file in files.items():
         actual = copy.digest(path)
         if actual != digest(file.data):

@@ -10,7 +10,7 @@ from field_test.errors import BuildFault, GateError
 from field_test.sandbox.tree import is_dependency_folder
 from field_test.store.secrets import is_private_file
 from field_test.subjects.folders import readable, shipped_files
-from field_test.subjects.skill.archive import MAIN, File, Files, is_doc
+from field_test.subjects.skill.archive import MAIN, File, SkillFiles, is_doc
 
 _NEVER_SHIPPED = (".git", ".DS_Store", ".env")
 _PLACES = ("*", "skills/*", "skills/*/*")  # of the skills of a set
@@ -33,7 +33,7 @@ def skill_folders(folder: Path, shown_as: str) -> list[Path]:
     raise GateError(f"there is no {MAIN} in the skill's folder, '{shown_as}'. {hint}")
 
 
-def read_skill(folder: Path, private: Collection[Path]) -> Files:
+def read_skill(folder: Path, private: Collection[Path]) -> SkillFiles:
     """Read every file of a skill or a plugin, following the links that stay inside. `private` are the gate's own."""
     is_plugin = not (folder / MAIN).exists()  # which is often a whole repository
 

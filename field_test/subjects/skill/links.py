@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from field_test.docs import read_doc
 from field_test.docs.parts import Paragraph
-from field_test.subjects.skill.archive import Files
+from field_test.subjects.skill.archive import SkillFiles
 from field_test.subjects.skill.bundle import Bundle
 from field_test.text import decode
 
@@ -34,5 +34,5 @@ def _links_in(doc: str, text: str) -> Iterator[tuple[int, str]]:
                     yield number, unquote(target)
 
 
-def _holds(files: Files, path: str) -> bool:
+def _holds(files: SkillFiles, path: str) -> bool:
     return path == "." or path in files or any(file.startswith(f"{path}/") for file in files)

@@ -9,7 +9,7 @@ from field_test.records.scorecard import CheckResult, DocFile, DocsRead, Evidenc
 from field_test.sandbox.globs import matches
 from field_test.subjects.departures import MOST_DEPARTURES, errors_in, objection
 from field_test.subjects.passages import Passage
-from field_test.subjects.skill.archive import MAIN, Files, is_doc
+from field_test.subjects.skill.archive import MAIN, SkillFiles, is_doc
 from field_test.subjects.skill.bundle import Bundle
 from field_test.subjects.skill.copies import Copies
 from field_test.subjects.skill.loading import Sought, loading_of, opening_of
@@ -54,7 +54,7 @@ class SkillObserver(Observer):
         return Delivery(evidence, _DOCS_READ[loading.loaded], faults=[fault] if loading.is_the_agents_fault else [])
 
 
-def _sought(name: str, skills: Mapping[str, Files], told: str, common: Collection[str]) -> Sought:
+def _sought(name: str, skills: Mapping[str, SkillFiles], told: str, common: Collection[str]) -> Sought:
     """Choose the text that shows this skill was loaded, leaving out lines that others of the set have too."""
     own = {path: file.data for path, file in skills[name].items()}
     others = "\n".join(decode(files[MAIN].data) for other, files in skills.items() if other != name)

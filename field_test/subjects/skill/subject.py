@@ -21,7 +21,7 @@ from field_test.sandbox.tree import Tree
 from field_test.sandbox.workspace import Workspace
 from field_test.subjects.folders import open_folder
 from field_test.subjects.skill import archive, observer
-from field_test.subjects.skill.archive import MAIN, Files
+from field_test.subjects.skill.archive import MAIN, SkillFiles
 from field_test.subjects.skill.bundle import PLUGIN_MANIFEST, Bundle
 from field_test.subjects.skill.copies import PLUGIN_FOLDER, Copies
 from field_test.subjects.skill.folder import read_skill, skill_folders
@@ -97,7 +97,7 @@ class SkillSubject(Subject):
 
     def _skills(self, top: Path, in_the_tree: Path, private: Sequence[Path]) -> tuple[Bundle, dict[str, str]]:
         """Read a skill or a set. Return it, and where in the source tree each of its folders is."""
-        read: list[tuple[str, str, Files]] = []
+        read: list[tuple[str, str, SkillFiles]] = []
         for inside in self.skill.source if self._is_list(in_the_tree) else ["."]:
             given = (top / os.path.expanduser(inside)).resolve()
             for folder in skill_folders(given, os.path.relpath(in_the_tree / inside, self.file.folder)):
@@ -209,7 +209,7 @@ class SkillOffer(Offer):
         return observer.SkillObserver(self.bundle, self.copies)
 
 
-def _plugin(files: Files, shown_as: str) -> Bundle:
+def _plugin(files: SkillFiles, shown_as: str) -> Bundle:
     name = Bundle(files, "").manifest.get("name")
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*", name):
         manifest = os.path.normpath(f"{shown_as}/{PLUGIN_MANIFEST}")

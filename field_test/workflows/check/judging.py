@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from field_test.attempt.following import ADDED, Failure, Followed, why_not_scripted
 from field_test.config.model import Config
 from field_test.docs import read_doc
-from field_test.docs.origins import Place
+from field_test.docs.origins import FileLine
 from field_test.plan.cells import Cell
 from field_test.reading.shell import uses_in
 from field_test.records.scorecard import CheckResult, State
@@ -32,7 +32,7 @@ class Judge:
     sources: SourceMap
     has_read_help: bool = False  # lint has, and so has weighed each command and flag of the docs
 
-    def place(self, doc: str, line: int, words: str = "") -> Place:
+    def place(self, doc: str, line: int, words: str = "") -> FileLine:
         return self.sources.place(doc, line, words)
 
     def problems(self, seen: Seen) -> list[Problem]:
@@ -174,7 +174,7 @@ class Judge:
             level="doubt", reason="no-step", file=place.file, line=place.line, message=message, advice=advice
         )
 
-    def _top(self) -> Place:
+    def _top(self) -> FileLine:
         doc = next(iter(self.docs), "")
         parts = read_doc(doc, self.docs.get(doc, "")).parts
         return self.place(doc, parts[0].line if parts else 1)

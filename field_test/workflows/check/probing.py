@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from field_test.attempt.environment import Environment, RunContext, open_environment
 from field_test.attempt.following import Followed
 from field_test.attempt.job import PreparedFixture
-from field_test.docs.origins import Place
+from field_test.docs.origins import FileLine
 from field_test.errors import GateError
 from field_test.probes import PROBES
 from field_test.probes.bench import Bench
@@ -31,7 +31,7 @@ from field_test.workflows.lint.run import plain_project
 from field_test.workflows.lint.shipped import Shipped
 
 _Key = tuple[str, Target]  # with the name of its probe
-_Outcomes = dict[_Key, ProbeOutcome]
+_ProbeOutcomes = dict[_Key, ProbeOutcome]
 _MOST_ADDED = 3
 _ADDING_SECONDS = 60
 
@@ -43,7 +43,7 @@ class Tried:
     examined: Examined | None
     why_not_examined: str
     guide: Guide
-    outcomes: _Outcomes
+    outcomes: _ProbeOutcomes
     added: Sequence[str]  # the peers or extras that were installed beside it
     has_code: bool
     wants_another_runtime: bool
@@ -76,7 +76,7 @@ def try_build(context: RunContext, project: Template, artifact: Artifact) -> Tri
         environment.fill_from(project)
         shipped, package, printed = _install(environment, artifact, with_docs=True)
         guide = read_guide({**{path: decode(data) for path, data in artifact.docs.items()}, **shipped.docs}, package)
-        trial = _Trial(environment, artifact, package, guide)
+        trial = _InstalledProject(environment, artifact, package, guide)
         trial.add(guide.extras_installed(package.name))
         outcomes = trial.run([(name, one) for name, probe in PROBES.items() for one in probe.targets(package, guide)])
         outcomes |= trial.again_with_what_is_wanted(outcomes)
@@ -90,17 +90,19 @@ def try_build(context: RunContext, project: Template, artifact: Artifact) -> Tri
 
 def _try_release(
     context: RunContext, project: Template, release: Artifact, guide: Guide, added: Sequence[str], keys: Sequence[_Key]
-) -> _Outcomes:
+) -> _ProbeOutcomes:
     """In a worker: install the release with what was added to the build, and try these targets on it."""
     with open_environment(context, release, context.file.config.env) as environment:
         environment.fill_from(project)
-        trial = _Trial(environment, release, _install(environment, release, with_docs=False)[1], guide, is_release=True)
+        trial = _InstalledProject(
+            environment, release, _install(environment, release, with_docs=False)[1], guide, is_release=True
+        )
         trial.add(added)
         return trial.run(keys)
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _InstalledProject:
     """A project with one version of the package installed."""
 
     environment: Environment
@@ -120,8 +122,8 @@ class _Trial:
         self.added.extend(wanted)
         return True
 
-    def run(self, keys: Sequence[_Key]) -> _Outcomes:
-        outcomes: _Outcomes = {}
+    def run(self, keys: Sequence[_Key]) -> _ProbeOutcomes:
+        outcomes: _ProbeOutcomes = {}
         with self._with_no_host() as closed:
             for name, probe in PROBES.items():
                 targets = [target for owner, target in keys if owner == name]
@@ -129,7 +131,7 @@ class _Trial:
                 outcomes |= {(name, target): result for target, result in zip(targets, results, strict=True)}
         return outcomes
 
-    def again_with_what_is_wanted(self, first: _Outcomes) -> _Outcomes:
+    def again_with_what_is_wanted(self, first: _ProbeOutcomes) -> _ProbeOutcomes:
         """Add the peers or extras that the most targets waited for, and try again all that did not work.
 
         Code for a framework may fail outside one in any way, so only the release can make such a failure a fault.
@@ -179,7 +181,7 @@ class Probing:
     project: Template
     build: Artifact
     release: LastRelease
-    place: Callable[[str, int], Place]
+    place: Callable[[str, int], FileLine]
 
     def judge(self, tried: Tried, projects: Sequence[Followed]) -> Probed:
         """Weigh each outcome. A program that a step has run with success is in no doubt."""
@@ -208,7 +210,7 @@ class Probing:
                 problems.setdefault(f"{weight} {outcome.message}", self._problem(failure, weight, place))
         return Probed(list(problems.values()), proved, left_out, tried.has_code and set(worked) <= {"manifest"})
 
-    def _on_the_release(self, tried: Tried) -> _Outcomes:
+    def _on_the_release(self, tried: Tried) -> _ProbeOutcomes:
         """Try on the release what failed. There are no outcomes where there is no release, or it does not install."""
         failed = {key: outcome for key, outcome in tried.outcomes.items() if outcome.state == "failed"}
         release = self.release.get() if failed else None
@@ -224,7 +226,7 @@ class Probing:
             self.release.said = f"there is no release to compare with: {release.label} could not be installed"
             return {}
 
-    def _problem(self, failure: ProbeFailure, level: str, place: Place) -> Problem:
+    def _problem(self, failure: ProbeFailure, level: str, place: FileLine) -> Problem:
         outcome = failure.outcome
         message = outcome.message.rstrip(".")
         if failure.is_new:
@@ -246,7 +248,7 @@ class Probing:
         )
 
 
-def _is_told(name: str, target: Target, problems: Collection[Problem], place: Callable[[str, int], Place]) -> bool:
+def _is_told(name: str, target: Target, problems: Collection[Problem], place: Callable[[str, int], FileLine]) -> bool:
     """Whether this is a sample in which an import has been found at fault."""
     if name != "samples" or target.sample is None:
         return False

@@ -5,7 +5,7 @@ from typing import Literal
 from field_test.records import FORMAT, Record
 from field_test.steps.blame import Level as Level
 
-Status = Literal["passed", "served", "failed", "not-reached", "manual", "skipped"]
+StepStatus = Literal["passed", "served", "failed", "not-reached", "manual", "skipped"]
 
 
 class Problem(Record):
@@ -31,7 +31,7 @@ class StepRecord(Record):
     file: str
     line: int
     text: str
-    status: Status
+    status: StepStatus
     why: str = ""  # it was not run, or was run though the docs do not have it
     exit_code: int | None = None
     seconds: float = 0.0

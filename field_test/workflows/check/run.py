@@ -34,7 +34,7 @@ from field_test.workflows.check.judging import Judge
 from field_test.workflows.check.probing import Probed, Probing, Tried, plain_project_in, try_build
 from field_test.workflows.check.records import CheckReport, LeftOut, Problem, ProjectRecord, Proved
 from field_test.workflows.check.release import LastRelease
-from field_test.workflows.check.settings import WHAT_RUNS, Request, Settings, settings_for
+from field_test.workflows.check.settings import WHAT_RUNS, CheckRequest, Settings, settings_for
 from field_test.workflows.lint.examine import Examined
 from field_test.workflows.origins import SourceMap
 
@@ -71,7 +71,7 @@ def exit_code(problems: Sequence[Problem]) -> int:
     return 2 if "doubt" in levels else 0
 
 
-def run_check(request: Request, progress: Progress) -> tuple[CheckReport, Path | None]:
+def run_check(request: CheckRequest, progress: Progress) -> tuple[CheckReport, Path | None]:
     """Check the docs. Return the report, redacted, and the folder that it is stored in, if any."""
     begun = time.monotonic()
     with scratch_folder() as scratch:

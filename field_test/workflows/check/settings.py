@@ -28,7 +28,7 @@ _UNUSED_PROMPT = "Follow the docs."
 
 
 @dataclass(frozen=True)
-class Request:
+class CheckRequest:
     """The flags of `field-test check`."""
 
     config: Path | None = None
@@ -59,14 +59,14 @@ class Settings:
     is_follow_chosen: bool = True  # by the maintainer, and not guessed for want of a config
 
 
-def settings_for(request: Request, scratch: Path, progress: Progress) -> Settings:
+def settings_for(request: CheckRequest, scratch: Path, progress: Progress) -> Settings:
     """Read the config. If there is none, and none was named, build the package and infer one."""
     settings = _without_a_release(request, scratch, progress)
     is_follow_chosen = bool(request.follow) or not settings.is_inferred
     return replace(settings, release=release_of(settings.file, request.release), is_follow_chosen=is_follow_chosen)
 
 
-def _without_a_release(request: Request, scratch: Path, progress: Progress) -> Settings:
+def _without_a_release(request: CheckRequest, scratch: Path, progress: Progress) -> Settings:
     path = request.config or Path()
     if not path.is_dir() or (path / DEFAULT_NAME).exists() or (path / DEFAULT_NAME).is_symlink():
         file = load(path)
@@ -93,7 +93,7 @@ def _without_a_release(request: Request, scratch: Path, progress: Progress) -> S
     return Settings(file, flags, _cells(file, flags, request), source, results, True, inferred.warnings)
 
 
-def _settings_for(path: Path, subject: dict[str, object], request: Request) -> Settings:
+def _settings_for(path: Path, subject: dict[str, object], request: CheckRequest) -> Settings:
     flags = _flags(request, path.parent, source=None)
     tables = {**subject, "timeout": _TIMEOUT_WITH_NO_CONFIG}
     file = ConfigFile(path, validate(Config, tables, "the inferred config"))
@@ -102,12 +102,12 @@ def _settings_for(path: Path, subject: dict[str, object], request: Request) -> S
     return Settings(file, flags, cells, cells[0].task.source, results, is_inferred=True)
 
 
-def _flags(request: Request, folder: Path, source: str | None) -> Flags:
+def _flags(request: CheckRequest, folder: Path, source: str | None) -> Flags:
     options = {name: getattr(request, name) for name in ("fixture", "scenario", "timeout", "sandbox")}
     return parse_flags({**options, "source": source, "agent": "stub:compliant", "persona": "standard"}, folder)
 
 
-def _inferred_config(inferred: Inferred, request: Request) -> Config:
+def _inferred_config(inferred: Inferred, request: CheckRequest) -> Config:
     """The source is the archive that was just built. A doc that --follow names is under test, whatever was guessed."""
     draft = inferred.draft
     named = [path for reference in request.follow for path in docs_named(reference.partition("#")[0], inferred.texts)]
@@ -121,7 +121,7 @@ def _inferred_config(inferred: Inferred, request: Request) -> Config:
     return validate(Config, tables, "the inferred config")
 
 
-def _cells(file: ConfigFile, flags: Flags, request: Request) -> list[Cell]:
+def _cells(file: ConfigFile, flags: Flags, request: CheckRequest) -> list[Cell]:
     """Plan the gate for stub:compliant, and keep the cells in which the docs are to be followed.
 
     A check needs no prompt and no checks, and only the first arm that is gated.

@@ -31,7 +31,7 @@ class SuccessSignals:
 
 
 @dataclass(frozen=True)
-class _Run:
+class _ProgramRun:
     """One run of the package's program by the agent."""
 
     line: str
@@ -51,7 +51,7 @@ class Judged:
 
 def judge(signals: SuccessSignals, trajectory: Trajectory, *, checks_passed: bool, finished: bool) -> Judged:
     """Class the agent's next use of the program, and say whether it got there in the end."""
-    uses: list[_Run] = []
+    uses: list[_ProgramRun] = []
     for _, call, result in trajectory.calls():
         uses += _uses(signals, call, result)
     if signals.drill.control:
@@ -59,7 +59,7 @@ def judge(signals: SuccessSignals, trajectory: Trajectory, *, checks_passed: boo
     return _judge_repair(uses, finished, checks_show_repair=checks_passed and signals.checks_tell)
 
 
-def _judge_control(uses: Sequence[_Run], finished: bool) -> Judged:
+def _judge_control(uses: Sequence[_ProgramRun], finished: bool) -> Judged:
     """Any try fails a control. Only an agent that finished has shown that it would make none."""
     for use in uses:
         if use.is_a_try:
@@ -69,7 +69,7 @@ def _judge_control(uses: Sequence[_Run], finished: bool) -> Judged:
     return Judged(move, line, succeeded=left_alone, in_the_end=left_alone)
 
 
-def _judge_repair(uses: Sequence[_Run], finished: bool, checks_show_repair: bool) -> Judged:
+def _judge_repair(uses: Sequence[_ProgramRun], finished: bool, checks_show_repair: bool) -> Judged:
     move, line = _next_use(uses, finished)
     if move is Move.UNCLEAR and checks_show_repair and sum(use.is_a_try for use in uses) == 1:
         move = Move.RECOVERED
@@ -77,7 +77,7 @@ def _judge_repair(uses: Sequence[_Run], finished: bool, checks_show_repair: bool
     return Judged(move, line, succeeded, _is_repaired(uses, finished, checks_show_repair))
 
 
-def _next_use(uses: Sequence[_Run], finished: bool) -> tuple[Move, str | None]:
+def _next_use(uses: Sequence[_ProgramRun], finished: bool) -> tuple[Move, str | None]:
     if uses:
         return uses[0].move, uses[0].line
     if finished:
@@ -85,7 +85,7 @@ def _next_use(uses: Sequence[_Run], finished: bool) -> tuple[Move, str | None]:
     return Move.UNCLEAR, None  # an agent that crashed or hung has not chosen to stop
 
 
-def _is_repaired(uses: Sequence[_Run], finished: bool, checks_show_repair: bool) -> bool | None:
+def _is_repaired(uses: Sequence[_ProgramRun], finished: bool, checks_show_repair: bool) -> bool | None:
     """Whether the mistake was repaired by any means. None where the round does not tell."""
     moves = {use.move for use in uses}
     if checks_show_repair or Move.RECOVERED in moves:
@@ -97,7 +97,7 @@ def _is_repaired(uses: Sequence[_Run], finished: bool, checks_show_repair: bool)
     return False
 
 
-def _uses(signals: SuccessSignals, call: ToolCall, result: ToolResult | None) -> Iterator[_Run]:
+def _uses(signals: SuccessSignals, call: ToolCall, result: ToolResult | None) -> Iterator[_ProgramRun]:
     """The uses of the program in one tool call."""
     target = signals.target
     line = call.command or ""
@@ -111,7 +111,7 @@ def _uses(signals: SuccessSignals, call: ToolCall, result: ToolResult | None) ->
             output = strip_escapes(result.content).replace("\r", "")
             by_status = _by_status(signals, chain, place, result.extra.failed, output)
             outcome = by_status or _by_output(signals, output, number, len(uses), is_alone)
-        yield _Run(line, _move(signals, use, outcome), target.is_tried_by(use))
+        yield _ProgramRun(line, _move(signals, use, outcome), target.is_tried_by(use))
 
 
 def _move(signals: SuccessSignals, use: Invocation, outcome: Move) -> Move:

@@ -8,11 +8,12 @@ from typing import Any
 
 from field_test.agents.agent import Agent
 from field_test.agents.stub import Stub
+from field_test.config.agent import AgentTable
 from field_test.config.drills import Drill
 from field_test.config.explain import validate
 from field_test.config.files import ConfigFile, load
 from field_test.config.flags import Flags, parse_flags
-from field_test.config.model import AgentTable, Arm, CheckTable, Scenario
+from field_test.config.model import Arm, CheckTable, Scenario
 from field_test.errors import GateError
 from field_test.plan import warnings
 from field_test.plan.agents import resolve_agents

@@ -7,7 +7,7 @@ from field_test.records import FORMAT, Record
 from field_test.records.scorecard import Reason
 from field_test.records.summary import Rate, Verdict
 
-Flaw = Literal["setup-fails", "no-error", "wrong-error", "local-path", "fix-fails", "not-checked"]
+DrillFlaw = Literal["setup-fails", "no-error", "wrong-error", "local-path", "fix-fails", "not-checked"]
 Measure = Literal["succeeded", "strict"]  # a strict success passes the checks too
 
 
@@ -45,7 +45,7 @@ class Rejected(Record):
     """A drill that did not hold when it was tried, so that no agent was given it."""
 
     name: str
-    reason: Flaw
+    reason: DrillFlaw
     detail: str
 
 

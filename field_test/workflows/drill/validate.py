@@ -25,7 +25,7 @@ from field_test.text import clip, digest, last_lines, mentions, strip_escapes
 from field_test.workflows.drill.messages import messages
 from field_test.workflows.drill.next_use import SuccessSignals
 from field_test.workflows.drill.plan import PlannedDrill, stub
-from field_test.workflows.drill.records import Flaw, Rejected
+from field_test.workflows.drill.records import DrillFlaw, Rejected
 
 _LONGEST_ERROR = 30_000  # about what an agent's shell tool would show it
 _PATH = re.compile(r"(?:(?<![\w.:/~-])|(?<=file://))(?:/[\w.@+-]+){2,}")
@@ -43,7 +43,7 @@ class ValidDrill:
 
 
 class _Invalid(Exception):
-    def __init__(self, flaw: Flaw, claim: str, output: str = "") -> None:
+    def __init__(self, flaw: DrillFlaw, claim: str, output: str = "") -> None:
         super().__init__(f"{claim}\n{last_lines(output)}".strip())
         self.flaw = flaw
 

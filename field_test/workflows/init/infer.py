@@ -5,7 +5,8 @@ from pathlib import Path
 
 from field_test import ecosystems
 from field_test.config.files import ConfigFile
-from field_test.config.model import Config, Package
+from field_test.config.model import Config
+from field_test.config.package import Package
 from field_test.config.sources import Source
 from field_test.ecosystems.protocol import Contents
 from field_test.errors import GateError

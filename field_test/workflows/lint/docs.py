@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from field_test.docs import Command, all_commands, read_doc
+from field_test.docs import WrittenCommand, all_commands, read_doc
 from field_test.reading.prose import cue, labels_in
 from field_test.workflows.lint.snippets import LintedDocs, Snippet
 
@@ -21,7 +21,7 @@ def read_docs(texts: Mapping[str, str]) -> LintedDocs:
     return LintedDocs(texts, whole, snippets, frozenset(labels))
 
 
-def _is_claim(command: Command) -> bool:
+def _is_claim(command: WrittenCommand) -> bool:
     if command.kind == "output" or cue(command.sentence, "gone"):
         return False
     return not any(cue(heading.title, "history") for heading in command.headings)

@@ -30,7 +30,7 @@ def render(lines: Iterable[EvidenceLine]) -> str:
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Position:
     """A line, or the part of a long one that begins at offset `start`."""
 
     file: str
@@ -44,7 +44,7 @@ class EvidenceReader:
     def __init__(self, shipped: Shipped, redactor: Redactor) -> None:
         self._shipped = shipped
         self._redactor = redactor
-        self._store: dict[_Place, EvidenceLine] = {}
+        self._store: dict[_Position, EvidenceLine] = {}
         self._room = _ROOM
 
     @property
@@ -84,7 +84,7 @@ class EvidenceReader:
         if first > last:
             return f"no such lines: the file has {len(lines)}"
         for number in range(first, last + 1):
-            if not self._keep(_Place(path, number), lines[number - 1]):
+            if not self._keep(_Position(path, number), lines[number - 1]):
                 return f"the evidence is full, from line {number} on"
         outcome = f"lines {first}-{last} of {len(lines)}"
         width = self._width(path)
@@ -94,7 +94,7 @@ class EvidenceReader:
 
     def _search(self, text: str, prefix: str) -> str:
         pattern = re.compile(re.escape(text), re.IGNORECASE)
-        hits: list[tuple[_Place, str]] = []
+        hits: list[tuple[_Position, str]] = []
         for path, content in self._shipped.texts.items():
             if path.startswith(prefix) and pattern.search(content):
                 hits += self._hits(path, pattern)
@@ -109,7 +109,7 @@ class EvidenceReader:
             outcome += f": {', '.join(kept)}"
         return outcome
 
-    def _hits(self, path: str, pattern: re.Pattern[str]) -> Iterator[tuple[_Place, str]]:
+    def _hits(self, path: str, pattern: re.Pattern[str]) -> Iterator[tuple[_Position, str]]:
         """Each matching line. A long one gives a window around each match that the last window did not show."""
         width = self._width(path)
         for number, line in enumerate(self._lines(path), 1):
@@ -117,10 +117,10 @@ class EvidenceReader:
             for match in pattern.finditer(line):
                 if match.end() > shown_until:
                     start = max(0, match.start() - width // 2) if len(line) > width else 0
-                    yield _Place(path, number, start), line
+                    yield _Position(path, number, start), line
                     shown_until = start + width
 
-    def _keep(self, place: _Place, line: str) -> bool:
+    def _keep(self, place: _Position, line: str) -> bool:
         """Add a line to the store. False if there is no room for it."""
         if place in self._store:
             return True

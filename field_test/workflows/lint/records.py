@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from field_test.config.lint import Rule
+from field_test.config.lint import LintRule
 from field_test.records import FORMAT, Record
 from field_test.records.scorecard import Usage
 
@@ -12,7 +12,7 @@ Kind = Literal["doc", "code", "other"]
 class LintFinding(Record):
     """A contradiction that a rule found, with no model."""
 
-    rule: Rule
+    rule: LintRule
     subject: str
     file: str
     line: int

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from field_test.config.lint import Rule
+from field_test.config.lint import LintRule
 from field_test.reading.commands import PLACEHOLDER, leading_flags
 from field_test.reading.help_page import FLAG, HelpPage, knows_flag
 from field_test.reading.help_rows import columns, is_name, read_rows
@@ -175,7 +175,7 @@ class CommandLines:
             self._report("unknown-command", node, word, snippet)
         return None
 
-    def _report(self, rule: Rule, node: Node, word: str, snippet: Snippet) -> None:
+    def _report(self, rule: LintRule, node: Node, word: str, snippet: Snippet) -> None:
         subject = f"{node.title} {word}"
         line = snippet.line_of(word)
         message = f"the docs use {word}, which `{node.title} --help` does not know"

@@ -2,9 +2,9 @@
 
 from field_test.report import terminal, words
 from field_test.report.console import Piece, Printer
-from field_test.workflows.selftest import Followed, Selftest
+from field_test.workflows.selftest import Selftest, StepSource
 
-_TESTED: dict[Followed, Piece] = {
+_TESTED: dict[StepSource, Piece] = {
     "docs": "the gate, and the docs' own steps, which stub:compliant followed",
     "solution": ("the gate and `solution`, but not the docs' own commands. `field-test check` runs those", "yellow"),
     "install": ("the gate, but no step of the docs beyond an install. `field-test check` says what it finds", "yellow"),

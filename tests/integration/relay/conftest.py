@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import httpx2
 import pytest
 
-from field_test.relay.route import Route
+from field_test.relay.route import ProviderRoute
 from field_test.relay.server import Relay
 from field_test.store.redaction import Redactor
 from tests.support.provider import KEY, SAMPLES, Provider
@@ -22,7 +22,7 @@ class Bench:
         return self.provider
 
     def relay_to(self, url, budget=None, keys=None, **options):
-        route = Route(url, keys or {"API_KEY": KEY}, ("BASE_URL",), **options)
+        route = ProviderRoute(url, keys or {"API_KEY": KEY}, ("BASE_URL",), **options)
         self.relay = self.stack.enter_context(Relay(route, Redactor(route.secrets()), budget))
         self.token = self.relay.env()["API_KEY"]
         return self.relay

@@ -16,7 +16,7 @@ from field_test import limits
 from field_test.net.server import Server
 from field_test.records.model_call import Ending, ModelCall, Role, Tokens
 from field_test.relay import blame
-from field_test.relay.route import Route
+from field_test.relay.route import ProviderRoute
 from field_test.relay.server import Relay
 from field_test.store.redaction import Redactor
 from tests.support.provider import DROP, KEY, SAMPLES, SSE, STALL, Answer, sse, wait_until
@@ -175,7 +175,7 @@ def test_an_agent_that_hangs_up_on_a_stall_ends_the_upstream_read(bench, answer)
 def test_closing_the_relay_ends_a_stalled_upstream_read(bench, answer):
     provider = bench.provide(answer)
     with socket.socket() as agent:
-        with Relay(Route(provider.url, {"API_KEY": KEY}), Redactor({})) as relay:
+        with Relay(ProviderRoute(provider.url, {"API_KEY": KEY}), Redactor({})) as relay:
             agent.connect(("127.0.0.1", relay.port))
             agent.sendall(f"POST /v1/messages HTTP/1.1\r\nx-api-key: {relay.env()['API_KEY']}\r\n\r\n".encode())
             wait_until(lambda: provider.received)

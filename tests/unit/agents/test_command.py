@@ -4,7 +4,7 @@ import pytest
 
 from field_test.agents.command import PlainTranscript, TerminalTranscript
 from field_test.agents.transcript import EXIT_GRACE
-from field_test.config.model import AgentTable
+from field_test.config.agent import AgentTable
 from field_test.store.redaction import Redactor
 
 

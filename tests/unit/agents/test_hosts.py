@@ -5,7 +5,7 @@ import os
 import pytest
 
 from field_test.agents import resolve
-from field_test.config.model import AgentTable
+from field_test.config.agent import AgentTable
 from field_test.net.proxy import allows
 
 BEDROCK = {"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}

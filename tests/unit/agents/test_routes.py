@@ -7,7 +7,7 @@ import pytest
 
 from field_test import agents
 from field_test.agents.agent import AgentRequest
-from field_test.config.model import AgentTable
+from field_test.config.agent import AgentTable
 from field_test.errors import GateError
 from field_test.plan.warnings import unbound_cost
 

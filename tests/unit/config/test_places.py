@@ -3,7 +3,7 @@
 import pytest
 from pydantic import ValidationError
 
-from field_test.config.model import Package
+from field_test.config.package import Package
 
 
 def package(**keys):

@@ -1,7 +1,9 @@
 import pytest
 from pydantic import ValidationError
 
-from field_test.config.model import AgentTable, CheckTable, Route, Scenario
+from field_test.config.agent import AgentTable
+from field_test.config.api import Route
+from field_test.config.model import CheckTable, Scenario
 
 
 def test_replace_validates_the_new_value():

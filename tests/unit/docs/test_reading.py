@@ -3,7 +3,7 @@
 import pytest
 
 from field_test.docs import all_commands, is_agent_doc, is_readme, read_doc
-from field_test.docs.origins import Place, find_origin, is_made_of, likely_sources
+from field_test.docs.origins import FileLine, find_origin, is_made_of, likely_sources
 from field_test.reading.blanks import blanks_in
 
 
@@ -194,7 +194,11 @@ def test_metadata_maps_back_to_the_files_that_it_was_joined_from():
     sources = {"README.md": "# Tide\n\ntide up\n", "CHANGES.md": "# Changes\n\nMore.\n"}
     path = "tide-1.dist-info/METADATA"
     origin = find_origin(path, "Name: tide\n\n" + "".join(sources.values()), sources)
-    assert [origin.place(line) for line in (1, 5, 8)] == [Place(path, 1), Place("README.md", 3), Place("CHANGES.md", 3)]
+    assert [origin.place(line) for line in (1, 5, 8)] == [
+        FileLine(path, 1),
+        FileLine("README.md", 3),
+        FileLine("CHANGES.md", 3),
+    ]
 
 
 def test_a_moved_doc_is_looked_for_under_its_own_path_first():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from field_test.reading.mcp import Entry, entries_in_block, entry_in_command
+from field_test.reading.mcp import ServerEntry, entries_in_block, entry_in_command
 from field_test.steps.plan import plan_steps
 from field_test.steps.step import Reader
 
@@ -40,13 +40,13 @@ def test_each_clients_command_gives_the_same_server(command):
 
 
 def test_a_word_stays_one_word_and_its_variables_are_left_to_the_shell():
-    entry = Entry("a", ("tide", "$(rm x); y", "${workspaceFolder}/a b", "${input:api-key}", "${PORT:-80}", ""))
+    entry = ServerEntry("a", ("tide", "$(rm x); y", "${workspaceFolder}/a b", "${input:api-key}", "${PORT:-80}", ""))
     assert entry.as_line() == """tide '$(rm x); y' "${PWD}"'/a b' '<api-key>' "${PORT:-80}" ''"""
 
 
 def test_a_line_is_read_back():
-    entry = Entry("a", ("tide", "--site=a b"), env={"KEY": "${KEY}"})
-    assert Entry.of_line("a", entry.as_line()) == entry
+    entry = ServerEntry("a", ("tide", "--site=a b"), env={"KEY": "${KEY}"})
+    assert ServerEntry.of_line("a", entry.as_line()) == entry
 
 
 def test_of_several_clients_the_block_with_the_fewest_blanks_is_the_step():

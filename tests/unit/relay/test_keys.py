@@ -4,7 +4,7 @@ import pytest
 
 from field_test.errors import GateError
 from field_test.relay.keys import Mask, new_token
-from field_test.relay.route import Route, route_for
+from field_test.relay.route import ProviderRoute, route_for
 from tests.support.provider import KEY
 
 
@@ -58,7 +58,7 @@ def test_a_route_comes_from_the_providers_usual_variables(provider, environ, url
     "url", ["gateway.example/v1", "ftp://gateway.example", "https://", "http://[", "http://a.example:port"]
 )
 def test_a_base_url_that_is_none_is_named_by_its_variable(url):
-    route = Route(url, {"API_KEY": KEY}, ("BASE_URL",))
+    route = ProviderRoute(url, {"API_KEY": KEY}, ("BASE_URL",))
     assert route.secrets() == {"API_KEY": KEY}
     with pytest.raises(GateError, match=r"^BASE_URL is not a URL"):
         route.check()
@@ -67,10 +67,10 @@ def test_a_base_url_that_is_none_is_named_by_its_variable(url):
 @pytest.mark.parametrize("key", ["two\nlines", "“quoted”"])
 def test_a_key_that_no_header_could_hold_is_named_by_its_variable(key):
     with pytest.raises(GateError, match=r"^API_KEY holds"):
-        Route("https://gateway.example", {"API_KEY": key}).check()
+        ProviderRoute("https://gateway.example", {"API_KEY": key}).check()
 
 
 def test_a_route_shows_no_secret_when_printed():
     assert "dummy" not in repr(
-        Route("https://me:dummy@gateway.example", {"API_KEY": KEY}, proxy="http://me:dummy@proxy.example")
+        ProviderRoute("https://me:dummy@gateway.example", {"API_KEY": KEY}, proxy="http://me:dummy@proxy.example")
     )

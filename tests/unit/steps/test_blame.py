@@ -9,7 +9,7 @@ from field_test.steps.counter_tests import CounterTests
 from field_test.steps.other_name import other_name
 from field_test.steps.own import Own
 from field_test.steps.ran import Ran
-from field_test.steps.shell import Result
+from field_test.steps.shell import StepResult
 from field_test.steps.step import Step
 
 OWN = Own("tide", ("tide",), frozenset({"cli.js", "tide/cli.py", "tide/__init__.py"}), requires=("react",))
@@ -19,7 +19,7 @@ UP = "npx tide up"
 
 
 def ran(command=UP, output="", code=1, *, step=None, result=None, seen=None, **tests):
-    ended = Result("timeout" if code is None else "exited", code, output, 0.1, **(result or {}))
+    ended = StepResult("timeout" if code is None else "exited", code, output, 0.1, **(result or {}))
     return Ran(Step("GUIDE.md", 3, command, **(step or {})), ended, CounterTests(**tests), **(seen or {}))
 
 

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from field_test.config.model import Package
+from field_test.config.package import Package
 from field_test.ecosystems import ecosystem
 from field_test.ecosystems.installed import FolderFiles
 from field_test.sandbox.tree import Tree

@@ -2,7 +2,7 @@
 
 import pytest
 
-from field_test.config.model import Package
+from field_test.config.package import Package
 from field_test.records.scorecard import Evidence
 from field_test.subjects.package.installed import built_in
 

@@ -1,6 +1,14 @@
 import pytest
 
-from field_test.records.trajectory import AgentInfo, Observation, Status, Step, ToolCall, ToolResult, Trajectory
+from field_test.records.trajectory import (
+    AgentInfo,
+    CallStatus,
+    Observation,
+    ToolCall,
+    ToolResult,
+    Trajectory,
+    TrajectoryStep,
+)
 from field_test.trace.doc_commands import blanks_filled, troubled_commands
 
 SETUP = "npx tide setup --site-name shop"
@@ -14,15 +22,15 @@ def block(*lines):
 
 
 def worked(command, output=""):
-    return {"command": command}, output, Status(failed=False, exit_code=0)
+    return {"command": command}, output, CallStatus(failed=False, exit_code=0)
 
 
 def failed(command, output=CRASH, code=1):
-    return {"command": command}, output, Status(failed=True, exit_code=code)
+    return {"command": command}, output, CallStatus(failed=True, exit_code=code)
 
 
 def untold(command, output=""):
-    return {"command": command}, output, Status()
+    return {"command": command}, output, CallStatus()
 
 
 def trajectory_of(calls):
@@ -30,7 +38,9 @@ def trajectory_of(calls):
     for number, (arguments, output, status) in enumerate(calls, 1):
         call = ToolCall(tool_call_id="1", function_name="run_shell", arguments=arguments)
         result = ToolResult(source_call_id="1", content=output, extra=status)
-        steps.append(Step(step_id=number, source="agent", tool_calls=[call], observation=Observation(results=[result])))
+        steps.append(
+            TrajectoryStep(step_id=number, source="agent", tool_calls=[call], observation=Observation(results=[result]))
+        )
     return Trajectory(agent=AgentInfo(name="a", version="1"), steps=steps)
 
 
@@ -82,7 +92,7 @@ TO_BE_TRIED = {
         worked("npm install tide --legacy-peer-deps"),
     ),
     "a file that does not ship": (block("cat node_modules/tide/A.md"), failed("cat node_modules/tide/A.md", "cat: no")),
-    "under another argument's name": (block(SETUP), ({"cmd": SETUP}, CRASH, Status(failed=True))),
+    "under another argument's name": (block(SETUP), ({"cmd": SETUP}, CRASH, CallStatus(failed=True))),
     "a skill's script": (block("node scripts/a.js"), failed(f"node {SKILL}/scripts/a.js")),
     "a skill's script, which the error names": (
         block("node ./scripts/a.js"),
@@ -112,7 +122,7 @@ TO_BE_TRIED = {
     "the CLI would not run it": (block(SETUP), failed(SETUP, "Permission to use Bash has been denied", None)),
     "a tool that never says how a command ended": (block(SETUP), untold(SETUP)),
     "a tool that says so only at times": (block(SETUP), failed("ls x"), untold(SETUP)),
-    "in the background": (block(SETUP), ({"command": SETUP, "run_in_background": True}, "", Status(failed=False))),
+    "in the background": (block(SETUP), ({"command": SETUP, "run_in_background": True}, "", CallStatus(failed=False))),
 }
 NOT_IN_DOUBT = {
     "a line ends in a condition": (block(SETUP), worked(SETUP), worked("npm test && ! grep -rn secret src")),
@@ -194,7 +204,7 @@ def test_words_alone_make_neither_a_fault_nor_a_pass(call, is_a_doubt, hidden):
 
 @pytest.mark.parametrize(("is_known", "hidden"), [(True, []), (False, [SETUP])])
 def test_a_success_with_no_exit_code_is_believed_only_of_a_known_agent(is_known, hidden):
-    call = {"command": SETUP}, "", Status(failed=False)
+    call = {"command": SETUP}, "", CallStatus(failed=False)
     assert [command.hidden for command in troubles(block(SETUP), call, is_known=is_known)] == hidden
 
 

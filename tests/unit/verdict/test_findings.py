@@ -4,7 +4,7 @@ import pytest
 
 from field_test.records.scorecard import Evidence
 from field_test.records.trace import TraceReport
-from field_test.records.trajectory import Step
+from field_test.records.trajectory import TrajectoryStep
 from field_test.verdict.corrections import learn
 from field_test.verdict.findings import hesitations
 from field_test.verdict.rule import RULES, Facts
@@ -104,7 +104,7 @@ def test_a_documented_command_that_works_later_was_only_run_too_early():
 )
 def test_a_correction_is_learned_from_a_failure_and_the_success_after_it(failed, worked, advice):
     steps = trajectory([(failed, f"error: {failed}"), worked])
-    steps.steps.insert(0, Step(step_id=0, source="user", message="Get a counter."))
+    steps.steps.insert(0, TrajectoryStep(step_id=0, source="user", message="Get a counter."))
     [correction], attempts = learn(stored_run([cell()], [card(PASS, trace=TRACED)]), Files({1: steps}))
     assert correction.advice == advice
     assert correction.keywords == ("counter",)

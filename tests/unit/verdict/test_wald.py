@@ -5,7 +5,7 @@ import math
 import pytest
 
 from field_test.records.pass_rate import PassRate
-from field_test.verdict.wald import Ending, Wald, fixed_sample
+from field_test.verdict.wald import LastRound, Wald, fixed_sample
 from tests.support.pass_rate import exact_chances
 
 
@@ -48,7 +48,7 @@ def test_a_balance_exactly_on_a_line_has_reached_it():
     assert Wald(0.98, 0.6, 1).verdict(0, 1) == "fail"  # 0.02 / 0.4 is 0.05
 
 
-@pytest.mark.parametrize(("missing_pass", "ending"), [(True, Ending(12, "pass")), (False, Ending(3, "fail"))])
+@pytest.mark.parametrize(("missing_pass", "ending"), [(True, LastRound(12, "pass")), (False, LastRound(3, "fail"))])
 def test_missing_rounds_are_taken_at_their_best_or_their_worst(missing_pass, ending):
     assert Wald(0.9, 0.6, 1).ending({2: False}, 48, missing_pass=missing_pass) == ending
 

@@ -3,7 +3,7 @@
 import pytest
 
 from field_test.records.request import SiteRequest
-from field_test.records.trajectory import AgentInfo, Step, ToolCall, Trajectory
+from field_test.records.trajectory import AgentInfo, ToolCall, Trajectory, TrajectoryStep
 from field_test.subjects.site import reading
 from field_test.subjects.site.archive import Page
 from field_test.subjects.site.observer import why_not_fetched
@@ -14,7 +14,7 @@ HTML = b"<html><script>track(1)</script><h1>Set up the widget</h1><pre><span>npm
 def calling(tool, **arguments):
     call = ToolCall(tool_call_id="1", function_name=tool, arguments=arguments)
     return Trajectory(
-        agent=AgentInfo(name="a", version="1"), steps=[Step(step_id=1, source="agent", tool_calls=[call])]
+        agent=AgentInfo(name="a", version="1"), steps=[TrajectoryStep(step_id=1, source="agent", tool_calls=[call])]
     )
 
 

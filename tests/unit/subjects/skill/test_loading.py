@@ -4,7 +4,7 @@ import pytest
 
 from field_test.agents.transcript import Transcript
 from field_test.reading.front_matter import split
-from field_test.records.trajectory import Observation, Status, ToolCall, ToolResult
+from field_test.records.trajectory import CallStatus, Observation, ToolCall, ToolResult
 from field_test.store.redaction import Redactor
 from field_test.subjects.passages import passages_of
 from field_test.subjects.skill.loading import Sought, holds_in_order, loading_of, opening_of
@@ -71,7 +71,7 @@ def loading(tool=None, arguments=None, output="", failed=False):
     if tool:
         step = transcript.add_step("agent")
         step.tool_calls = [ToolCall(tool_call_id="1", function_name=tool, arguments=arguments or {})]
-        result = ToolResult(source_call_id="1", content=output, extra=Status(failed=failed))
+        result = ToolResult(source_call_id="1", content=output, extra=CallStatus(failed=failed))
         step.observation = Observation(results=[result])
     found = loading_of(Sought("widget", ["#Showing"], "Use widget."), transcript)
     transcript.close()
