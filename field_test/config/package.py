@@ -7,9 +7,11 @@ from pydantic import Field, model_validator
 
 from field_test.config.values import InnerPath, Lower, Many, Name, Some, SubjectTable, Text
 
+EcosystemName = Literal["npm", "pypi"]
 Place = Literal["project", "global", "run"]
 
 _NAMES = {"npm": r"(@[\w~-][\w.~-]*/)?\w[\w.~-]*", "pypi": r"[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?"}
+_DECLARED_BY_DEFAULT = ("npm",)  # whose installer writes the manifest, as pip does not
 
 
 class Package(SubjectTable):
@@ -18,7 +20,7 @@ class Package(SubjectTable):
     evidence_keys: ClassVar = ("name", "ecosystem", "docs", "may_change", "install", "preinstalled", "upgrade_from")
 
     name: Name = Field(description="The name that an agent installs.")
-    ecosystem: Annotated[Literal["npm", "pypi"], Lower]
+    ecosystem: Annotated[EcosystemName, Lower]
     docs: Many[InnerPath] = Field(
         default=(), description="Paths or globs, from the package folder (npm) or site-packages (pypi)."
     )
@@ -81,5 +83,5 @@ class Package(SubjectTable):
     def wants_declaration(self) -> bool:
         """Whether an install counts only with an entry in the project's manifest."""
         if self.must_declare is None:
-            return self.ecosystem == "npm"
+            return self.ecosystem in _DECLARED_BY_DEFAULT
         return self.must_declare

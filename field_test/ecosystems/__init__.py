@@ -4,8 +4,8 @@ from field_test.ecosystems.npm.ecosystem import Npm
 from field_test.ecosystems.protocol import Ecosystem
 from field_test.ecosystems.pypi.ecosystem import Pypi
 
-_ECOSYSTEMS: dict[str, Ecosystem] = {"npm": Npm(), "pypi": Pypi()}
+ECOSYSTEMS: dict[str, Ecosystem] = {"npm": Npm(), "pypi": Pypi()}
 
 
 def ecosystem(name: str) -> Ecosystem:
-    return _ECOSYSTEMS[name]
+    return ECOSYSTEMS[name]

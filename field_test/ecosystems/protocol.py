@@ -1,6 +1,6 @@
 """What the gate needs of an ecosystem."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -16,6 +16,7 @@ from field_test.sandbox.workspace import Workspace
 
 # Runs a command that may run a package's own code, given its folder and more variables.
 RunCommand = Callable[[Sequence[str], Path, Mapping[str, str]], Captured]
+ON_INSTALL = "on install"
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,18 @@ class Executable:
     file: str
     line: int
     opens_a_window: bool = False
+
+
+@dataclass(frozen=True)
+class Script:
+    """Code that runs because the package was installed, and the line that declares it."""
+
+    name: str
+    command: str
+    file: str
+    line: int
+    names: tuple[str, ...]  # any of which discloses it
+    when: str = ON_INSTALL
 
 
 @dataclass(frozen=True)
@@ -70,6 +83,10 @@ class Ecosystem(Protocol):
     tools: Sequence[str]  # must run inside the sandbox
     self_check: str  # a command that works wherever the installer itself does
     archives: tuple[str, ...]  # the endings of what a pack command writes
+    url_variable: str  # the placeholder for its loopback registry's address, as in {{registry_url}}
+    launcher: str  # fetches a package and runs its program
+    shared_folder: str | None  # where all packages' files lie side by side, if they do. Paths of docs are from there
+    abbreviates_flags: bool  # whether its programs tend to take any unambiguous start of a long flag
 
     def canonical(self, name: str) -> str: ...
 
@@ -82,10 +99,25 @@ class Ecosystem(Protocol):
     def upstream(self, config_dir: Path, fixtures: Sequence[Path] = ()) -> Upstream:
         """Ask the user's own clients where they install from, and add the registries that the fixtures name."""
 
+    def require_client(self, upstream: Upstream) -> None:
+        """Raise if this machine lacks the installer."""
+
+    def manifest(self, source: Tree) -> dict[str, Any]:
+        """The table that names the package in a source folder. It is empty if there is none."""
+
+    def source_patterns(self, pattern: str) -> list[str]:
+        """Where in a source folder to look for what ships as `pattern`, the likeliest first."""
+
+    def how_to_ship(self, path: str, source: Path | None) -> str:
+        """Advice on getting a file of the source folder into the build."""
+
     def pack(self, source: Path, out_dir: Path, package: Package, run: RunCommand) -> Packed:
         """The installable archive that a release of a folder would upload, or that an sdist gives."""
 
     def read(self, archive: Path, docs: Sequence[str]) -> Contents: ...
+
+    def install_scripts(self, texts: Mapping[str, str]) -> Iterator[Script]:
+        """All that an install sets running, given the text files that a build ships."""
 
     def published(self, name: str, upstream: Upstream) -> tuple[list[str], str | None]:
         """The versions that upstream has, and the one that an install would take."""
@@ -110,6 +142,12 @@ class Ecosystem(Protocol):
 
     def trial_command(self, release: Release, place: Place = "project") -> str:
         """Installs this release, from a prepared project that is otherwise empty."""
+
+    def requirement(self, name: str, version: str) -> str:
+        """What to ask a project's manager for, to install and declare a version that is the registry's latest."""
+
+    def proof_command(self, shipped: Iterable[str]) -> str:
+        """A command that would show that a setup works, for a first config."""
 
     def incompatibility(self, release: Release, workspace: Workspace, output: str, package: Package) -> str | None:
         """Why a failed trial install is this machine's or this config's fault, if it is."""

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from field_test.attempt.environment import Environment, SandboxFault
 from field_test.probes.guide import Guide
+from field_test.probes.outcome import ReportedCrash
 from field_test.probes.package import Installed
-from field_test.records import Record
 from field_test.sandbox.process import Captured
 from field_test.text import last_lines
 
@@ -21,20 +21,6 @@ _PROBE_SECONDS = 90  # for all of one probe's targets
 _PLAIN = {"NO_COLOR": "1", "TERM": "dumb", "PAGER": "cat", "NO_UPDATE_NOTIFIER": "1", "BROWSER": "true"}
 # Each file gets a new folder, so that none finds what another wrote. It lies in the project, where imports resolve.
 _IN_A_NEW_FOLDER = 'rm -rf .try; mkdir -p .try && cd .try && cat > "$2" && exec "$1" "$2"'
-
-
-class ReportedCrash(Record):
-    """An uncaught error, as the runtime reported it."""
-
-    type: str
-    code: str = ""
-    message: str
-    frames: tuple[tuple[str, int], ...]  # each file and line, the innermost first
-    module: str  # that was not found
-    importer: str  # the file that asked for it
-    path: str  # of a file that was not found
-    is_of_the_system: bool  # a call to the system failed
-    is_a_mistake_in_code: bool  # whatever the input: bad syntax, or a name that is not defined
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,10 @@
 """Whether a crash is for want of a file or a package, and whose fault that is."""
 
-import posixpath
-import sys
+from collections.abc import Sequence
 
-from field_test.ecosystems.manifests import table
-from field_test.probes.bench import Bench, ProbeRun, ReportedCrash
+from field_test.probes.bench import Bench, ProbeRun
 from field_test.probes.guide import Guide
-from field_test.probes.probe import ProbeOutcome, Weight, failed, not_run
+from field_test.probes.outcome import ProbeOutcome, Weight, failed, not_run
 from field_test.reading import samples as guesses
 from field_test.reading.symptoms import hint
 from field_test.text import clip, error_in, mentions
@@ -36,7 +34,7 @@ def what_is_missing(ran: ProbeRun, bench: Bench) -> ProbeOutcome | None:
     importer = package.path_of(crash.importer)
     lacked = package.path_of(crash.path)
     if crash.module and importer:
-        lacked = _own_file(crash, bench)
+        lacked = package.own_file(crash)
         if lacked is None and not crash.module.startswith((".", "/", "#")):
             return _for_want_of_a_package(crash.module, importer, bench)
     if lacked is None or any(lacked + ending in package.files for ending in ("", *_LEFT_TO_A_BUNDLER)):
@@ -46,34 +44,13 @@ def what_is_missing(ran: ProbeRun, bench: Bench) -> ProbeOutcome | None:
     return failed(weight, "missing-file", f"{needs} {lacked}, which the build does not ship")
 
 
-def _own_file(crash: ReportedCrash, bench: Bench) -> str | None:
-    """Name the module that was not found, if it should be one of the package's own."""
-    package = bench.package
-    if package.ecosystem != "npm":
-        return crash.module if package.owns(crash.module) else None
-    if not crash.module.startswith(("./", "../", "/")):
-        return None
-    return package.path_of(posixpath.join(posixpath.dirname(crash.importer), crash.module))
-
-
 def _for_want_of_a_package(module: str, importer: str, bench: Bench) -> ProbeOutcome:
     package, guide = bench.package, bench.guide
-    extras: list[str] = []
-    if package.ecosystem == "npm":
-        name = "/".join(module.split("/")[: 2 if module.startswith("@") else 1])
-        optional = ("peerDependencies", "peerDependenciesMeta", "optionalDependencies")
-        if any(name in table(package.manifest, key) for key in optional):
-            versions = table(package.manifest, "peerDependencies").get(name)
-            wants = f"{name}@{versions}" if versions else ""
-            return not_run(f"it needs {name}, which is the reader's to install", wants=wants)
-        is_declared = name in table(package.manifest, "dependencies")
-    else:
-        name = module.partition(".")[0]
-        if name in sys.stdlib_module_names and name not in ("distutils", "imp"):
-            return failed("left-out", "machine", f"it needs {name}, which this Python lacks")
-        extras = package.extras_with(module)
-        is_declared = "" in extras
-    if is_declared:
+    dependency = package.dependency(module)
+    if isinstance(dependency, ProbeOutcome):
+        return dependency
+    name, extras = dependency.name, dependency.extras
+    if dependency.is_declared:
         return failed("doubt", "dependency", f"{importer} needs {module}, which the installed dependencies do not have")
     named = _named(extras, guide)
     if named:
@@ -81,7 +58,7 @@ def _for_want_of_a_package(module: str, importer: str, bench: Bench) -> ProbeOut
     if guide.has_installed(name, besides=package.name):
         return not_run(f"it needs {name}, which the docs tell the reader to install")
     # A plugin names its host. And an extra may give a module of quite another name, as mysqlclient gives MySQLdb.
-    may_be_meant = mentions(guide.text.lower(), name.lower()) or (not extras and _named(package.extras_with(""), guide))
+    may_be_meant = mentions(guide.text.lower(), name.lower()) or (not extras and _named(dependency.all_extras, guide))
     weight: Weight = "doubt" if may_be_meant else "fault"
     if extras:
         message = f"it needs {name}, which only {package.name}[{extras[0]}] installs, and the docs do not say so"
@@ -89,7 +66,7 @@ def _for_want_of_a_package(module: str, importer: str, bench: Bench) -> ProbeOut
     return failed(weight, "undeclared", f"{importer} needs {name}, which the package does not declare as a dependency")
 
 
-def _named(extras: list[str], guide: Guide) -> list[str]:
+def _named(extras: Sequence[str], guide: Guide) -> list[str]:
     """Return those of these extras that the docs offer to a user."""
     for_users = [extra for extra in extras if extra and not guesses.is_for_developers(extra)]
     return [extra for extra in for_users if guesses.names_extra(guide.text, extra)]

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from packaging.utils import canonicalize_name
 
 from field_test.docs import Block, Doc, Heading, all_commands, read_doc
-from field_test.probes import javascript, python
-from field_test.probes.code import Import, Sample
+from field_test.probes.code import Sample
 from field_test.probes.package import Installed
 from field_test.reading import samples as guesses
 from field_test.reading.managers import is_same_name, name_in
@@ -73,13 +72,12 @@ def read_guide(texts: Mapping[str, str], package: Installed) -> Guide:
 
 def _samples(doc: Doc, package: Installed) -> list[Sample]:
     """List the blocks that use the package, by an import of their own or by the name that an earlier one gave it."""
-    language = javascript if package.ecosystem == "npm" else python
-    bound = {} if package.ecosystem == "npm" else {module: Import(module) for module in package.modules}
+    bound = package.known_names()
     found = []
     for block in doc.blocks:
-        if block.language not in (*language.LANGUAGES, *_UNMARKED) or len(block.text) > _LONGEST_SAMPLE:
+        if block.language not in (*package.languages, *_UNMARKED) or len(block.text) > _LONGEST_SAMPLE:
             continue
-        code = language.read(block.text, bound)
+        code = package.read_sample(block.text, bound)
         own = tuple(one for one in code.imports if package.owns(one.module))
         if own:
             code = replace(code, imports=own)

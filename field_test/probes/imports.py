@@ -1,21 +1,16 @@
 """The probe of the samples' imports: is each module there, with the names that are taken from it?"""
 
-import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 from field_test.probes.bench import Bench, ProbeRun
 from field_test.probes.code import Import
 from field_test.probes.guide import Guide
-from field_test.probes.load import load, resolved, why_not
-from field_test.probes.manifest import exports_of
+from field_test.probes.load import load, why_not
+from field_test.probes.outcome import WORKED, ProbeOutcome, Target, failed, not_run
 from field_test.probes.package import Installed
-from field_test.probes.probe import WORKED, ProbeOutcome, Target, failed, not_run
 from field_test.reading import samples as guesses
-from field_test.text import clip, mentions
-
-_NOT_EXPORTED = "ERR_PACKAGE_PATH_NOT_EXPORTED"
+from field_test.text import clip
 
 
 def targets(package: Installed, guide: Guide) -> list[Target]:
@@ -46,7 +41,7 @@ def _weighed(target: Target, outcome: ProbeOutcome, bench: Bench) -> ProbeOutcom
     if not target.wanted.is_certain:
         return replace(outcome, weight="nothing")
     module = target.wanted.module
-    is_of_a_plugin = bench.package.ecosystem != "npm" and bench.guide.installs_a_plugin_of(bench.package.name)
+    is_of_a_plugin = bench.package.is_open_to_plugins and bench.guide.installs_a_plugin_of(bench.package.name)
     is_a_stand_in = guesses.is_placeholder(module.removeprefix(bench.package.name))
     if outcome.reason == "missing-module" and (is_of_a_plugin or is_a_stand_in):
         return replace(outcome, weight="left-out")
@@ -72,16 +67,7 @@ def _may_be_sound(name: str, wanted: Import, package: Installed) -> bool:
         return True
     if name in wanted.unused and name[0].isupper() and any(path.endswith("ts") for path in package.files):
         return True
-    if package.ecosystem != "npm":  # a module may define it only if an optional package is there
-        stem = wanted.module.replace(".", "/")
-        return any(mentions(package.texts.get(stem + ending, ""), name) for ending in (".py", "/__init__.py"))
-    exports = exports_of(package)
-    subpath = "." + wanted.module.removeprefix(package.name)
-    others = [package.manifest.get(key) for key in ("browser", "module")] if not exports else []
-    others += [resolved(exports.get(subpath), "import", "browser")]
-    files = {posixpath.normpath(path) for path in others if isinstance(path, str)}
-    files.discard(posixpath.normpath(resolved(exports.get(subpath), "import", "node")))
-    return wanted.how == "import" and any(mentions(package.texts.get(path, ""), name) for path in files)
+    return package.may_define_elsewhere(name, wanted)
 
 
 def _absent_module(wanted: Import, ran: ProbeRun, package: Installed) -> ProbeOutcome | None:
@@ -89,26 +75,4 @@ def _absent_module(wanted: Import, ran: ProbeRun, package: Installed) -> ProbeOu
     crash = ran.crash
     if crash is None or package.path_of(crash.importer) or any(package.path_of(file) for file, _ in crash.frames):
         return None
-    if package.ecosystem != "npm":
-        is_absent = bool(crash.module) and f"{wanted.module}.".startswith(f"{crash.module}.")
-        return failed("fault", "missing-module", f"the build has no module {crash.module}") if is_absent else None
-    subpath = "." + wanted.module.removeprefix(package.name)
-    if crash.code == _NOT_EXPORTED and f"/{package.name}/package.json" in crash.message:
-        entries = [value for key, value in exports_of(package).items() if fnmatchcase(subpath, key)]
-        if not any(entries):
-            return failed("fault", "missing-module", f"{subpath} is not exported by this build")
-        if wanted.how == "require" and any(resolved(value, "import", "node") for value in entries):
-            return failed(
-                "fault", "missing-module", f"{wanted.module} can be imported, but is not exported to require()"
-            )
-        return failed("left-out", "not-for-node", f"{wanted.module} is not exported to Node")
-    if not crash.module or "/node_modules/" in crash.importer:
-        return None
-    stem = posixpath.normpath(package.path_of(crash.module) or subpath)
-    if (
-        stem != "."
-        and not exports_of(package)
-        and any(file.startswith((f"{stem}.", f"{stem}/")) for file in package.files)
-    ):
-        return failed("left-out", "not-for-node", f"only a bundler finds {wanted.module}")
-    return failed("fault", "missing-module", f"the build ships no file for {wanted.module}")
+    return package.absent_module(wanted, crash)

@@ -1,36 +1,31 @@
 """The probe of entry points: does each load? For a wheel, they are its top-level modules."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal
 
 from field_test.probes.bench import INSIDE, Bench, ProbeRun
 from field_test.probes.causes import described, failure, what_is_missing
 from field_test.probes.code import Import
 from field_test.probes.guide import Guide
-from field_test.probes.manifest import exports_of, ships
+from field_test.probes.outcome import WORKED, ProbeOutcome, Target, failed, not_run
 from field_test.probes.package import Installed
-from field_test.probes.probe import WORKED, ProbeOutcome, Target, failed, not_run
-from field_test.reading import samples as guesses
 from field_test.reading.symptoms import hint
 
 NEEDS_EXTRA = "needs-extra"  # a top-level module does, which installing that extra would hide
 _SECONDS = 30
 _SLIPS = ("TypeError", "AttributeError", "ImportError", "ModuleNotFoundError")
 _MOST_AT_ONCE = 100
-_WAYS: tuple[Literal["import", "require"], ...] = ("import", "require")
 
 
 def targets(package: Installed, guide: Guide) -> list[Target]:
-    found = _npm_entries(package) if package.ecosystem == "npm" else _modules(package)
-    return [replace(one, is_used=guide.imports(one.wanted.module)) for one in found if one.wanted]
+    return [replace(one, is_used=guide.imports(one.wanted.module)) for one in package.entry_points() if one.wanted]
 
 
 def run(targets: Sequence[Target], bench: Bench) -> list[ProbeOutcome]:
     loaded = load([target.wanted for target in targets if target.wanted], bench)
     outcomes = [why_not(one, bench) if isinstance(one, ProbeRun) else WORKED for one in loaded]
-    if bench.package.ecosystem == "npm":
+    if not bench.package.has_extras:
         return outcomes
     message = "after a plain install it does not load, since"
     return [failed("doubt", NEEDS_EXTRA, f"{message} {one.message}") if one.wants else one for one in outcomes]
@@ -38,7 +33,7 @@ def run(targets: Sequence[Target], bench: Bench) -> list[ProbeOutcome]:
 
 def load(wanted: Sequence[Import], bench: Bench) -> list[Sequence[str] | ProbeRun]:
     """Load each module. Return the names that it lacks, or else the process in which it alone failed to load."""
-    script = INSIDE / ("load.mjs" if bench.package.ecosystem == "npm" else "load-modules.py")
+    script = INSIDE / bench.package.loader
     results: list[Sequence[str] | ProbeRun] = []
     while len(results) < len(wanted):
         batch = wanted[len(results) :][: 1 if bench.is_release else _MOST_AT_ONCE]
@@ -60,7 +55,7 @@ def why_not(ran: ProbeRun, bench: Bench) -> ProbeOutcome:
         return failure(ran, bench, "left-out", "not-loaded", f"loading it ends the process, with {described(ran)}")
     message = f"it does not load: {described(ran)}"
     own = [bench.package.path_of(file) for file, _ in crash.frames]
-    if bench.package.ecosystem != "npm" and crash.is_a_mistake_in_code and any(own):
+    if not bench.package.may_be_for_a_browser and crash.is_a_mistake_in_code and any(own):
         return failure(ran, bench, "fault", "not-loaded", message)
     # A browser has other globals, and a bundler reads other syntax and finds other files.
     is_for_elsewhere = crash.is_a_mistake_in_code or crash.code.startswith(("ERR_", "MODULE_"))
@@ -69,36 +64,3 @@ def why_not(ran: ProbeRun, bench: Bench) -> ProbeOutcome:
     if is_for_elsewhere or crash.is_of_the_system or hint(crash.message, "login", "network", "machine", "terminal"):
         return failure(ran, bench, "left-out", "not-loaded", message)
     return failure(ran, bench, "doubt", "not-loaded", message)
-
-
-def _modules(package: Installed) -> Iterator[Target]:
-    for module in package.modules:
-        if not guesses.is_no_entry_point(module) or len(package.modules) == 1:
-            stem = module.replace(".", "/")
-            file = next((path for path in (f"{stem}/__init__.py", f"{stem}.py") if path in package.files), stem)
-            yield Target(file, 1, f"import {module}", wanted=Import(module))
-
-
-def _npm_entries(package: Installed) -> Iterator[Target]:
-    """Yield each file of code that Node gets for the package's name or a subpath. The manifest's probe has the rest."""
-    exports = exports_of(package)
-    main = package.manifest.get("main") or "index.js"
-    if not exports and isinstance(main, str) and ships(package, "main", main) and not main.endswith((".css", ".json")):
-        line = package.line_of("package.json", '"main"')
-        yield Target("package.json", line, f'import "{package.name}"', wanted=Import(package.name))
-    for subpath, value in exports.items():
-        ways = {resolved(value, how, "node"): how for how in reversed(_WAYS)}
-        for path, how in ways.items():
-            if path.endswith((".js", ".mjs", ".cjs")) and "*" not in path and ships(package, "exports", path):
-                module = package.name + subpath[1:]
-                line = package.line_of("package.json", '"exports"', f'"{subpath}"')
-                yield Target("package.json", line, f'{how} "{module}"', wanted=Import(module, how=how))
-
-
-def resolved(value: Any, *conditions: str) -> str:
-    """Return the path that one entry of `exports` gives under these conditions, or nothing."""
-    if isinstance(value, dict):
-        value = [inner for condition, inner in value.items() if condition in (*conditions, "default")]
-    if isinstance(value, list):
-        return next(filter(None, (resolved(inner, *conditions) for inner in value)), "")
-    return value if isinstance(value, str) else ""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from field_test.probes.probe import ProbeOutcome, Target, Weight
+from field_test.probes.outcome import ProbeOutcome, Target, Weight
 
 # Reasons that hold whatever the version of Node.
 _OF_THE_ARCHIVE = ("not-shipped", "missing-file", "missing-module", "missing-name", "undeclared", "no-program")

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from field_test.probes.bench import Bench, ReportedCrash
+from field_test.probes.bench import Bench
 from field_test.probes.causes import described, failure, what_is_missing
 from field_test.probes.code import Sample
 from field_test.probes.guide import Guide
+from field_test.probes.outcome import WORKED, ProbeOutcome, ReportedCrash, Target, not_run
 from field_test.probes.package import Installed
-from field_test.probes.probe import WORKED, ProbeOutcome, Target, not_run
 from field_test.text import clip
 
 _SECONDS = 5

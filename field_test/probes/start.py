@@ -4,12 +4,11 @@ import shutil
 from collections.abc import Sequence
 
 from field_test.ecosystems.protocol import Executable
-from field_test.probes.bench import Bench, ProbeRun, ReportedCrash
+from field_test.probes.bench import Bench, ProbeRun
 from field_test.probes.causes import described, failure, what_is_missing
 from field_test.probes.guide import Guide
-from field_test.probes.manifest import ships
+from field_test.probes.outcome import WORKED, ProbeOutcome, ReportedCrash, Target, failed, not_run
 from field_test.probes.package import Installed
-from field_test.probes.probe import WORKED, ProbeOutcome, Target, failed, not_run
 from field_test.reading import samples as guesses
 from field_test.reading.managers import use_of
 from field_test.reading.symptoms import hint
@@ -19,7 +18,7 @@ _CANNOT_START = (126, 127)
 
 
 def targets(package: Installed, guide: Guide) -> list[Target]:
-    shipped = [program for program in package.programs if ships(package, "bin", program.target)]
+    shipped = [program for program in package.programs if package.ships("bin", program.target)]
     own = [Target(one.file, one.line, f"{one.name} --help", one.name, is_used=guide.runs(one.name)) for one in shipped]
     return [*own, *_perhaps_renamed(package, guide)]
 
@@ -78,8 +77,8 @@ def _start(program: Executable, bench: Bench) -> ProbeOutcome:
 
 
 def _silent(program: Executable, bench: Bench) -> ProbeOutcome:
-    """Run the file itself, in place of the link that npm makes to it."""
-    if bench.package.ecosystem == "npm":
+    """Judge a program that exits 0 and prints nothing. It is at fault if it does answer when not run by its link."""
+    if bench.package.has_linked_programs:
         direct = bench.run([f"{bench.package.folder}/{program.target}", "--help"], _SECONDS)
         if direct.exit_code == 0 and direct.output:
             message = f"it does nothing as installed, through a link, though {program.target} answers when run directly"

@@ -22,7 +22,6 @@ from field_test.sandbox.workspace import Workspace
 from field_test.subjects.subject import Artifact, Observer, Offer, Sandboxed
 from field_test.text import decode
 
-_VARIABLES = {"npm": "registry_url", "pypi": "index_url"}  # by ecosystem
 _OF_A_PYTHON_PROJECT = ("pyproject.toml", "requirements.txt", "setup.py", "Pipfile")
 _MOST_DOCS = 100  # that are searched for the name of a package which a registry refused
 
@@ -36,7 +35,7 @@ class Registries:
 
     @staticmethod
     def ask(file: ConfigFile) -> "Registries":
-        return Registries(file, {name: ecosystems.ecosystem(name).upstream(file.folder) for name in _VARIABLES})
+        return Registries(file, {name: one.upstream(file.folder) for name, one in ecosystems.ECOSYSTEMS.items()})
 
     def secrets(self) -> dict[str, str]:
         found: dict[str, str] = {}
@@ -72,7 +71,7 @@ class WithRegistries:
 
     @property
     def variables(self) -> Mapping[str, str]:
-        urls = {_VARIABLES[name]: registry.url for name, registry in self.registries.items()}
+        urls = {ecosystems.ecosystem(name).url_variable: registry.url for name, registry in self.registries.items()}
         return {**urls, **self.offer.variables}
 
     @property

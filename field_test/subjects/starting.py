@@ -32,9 +32,7 @@ def install_in(project: Tree, starting: Artifact, run: Callable[[str], None]) ->
     table, ecosystem = package.subject.package, package.subject.ecosystem
     version = package.build.release.version
     manager = own_manager(table.ecosystem, project.is_file)
-    wanted = table.name  # uv and Poetry would write a version into the manifest as a pin
-    if table.ecosystem == "npm":
-        wanted += f"@{version}"
+    wanted = ecosystem.requirement(table.name, version)
     run(install_command(manager, wanted, project.is_file, is_global=False))
     if manager == "pip" and ecosystem.canonical(table.name) not in ecosystem.declared(project):
         run(f"printf '\\n%s\\n' {table.name} >> requirements.txt")

@@ -87,7 +87,7 @@ def _source(ecosystem: str, scratch: Path) -> Path:
     copy = scratch / "porchlight"
     if not copy.exists():
         shutil.copytree(assets.folder("calibration") / ecosystem, copy, copy_function=shutil.copyfile)
-    return copy if ecosystem == "npm" else build_wheel(copy, copy / "dist")
+    return build_wheel(copy, copy / "dist") if (copy / "pyproject.toml").exists() else copy
 
 
 def _record(agent: str, tried: Assessment, folder: Path) -> Calibration:

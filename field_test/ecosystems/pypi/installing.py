@@ -1,19 +1,22 @@
-"""Installs by pip and its kin: where they go, how to try one, and why one failed."""
+"""Installs by pip and its kin: where they go, how to try one, why one failed, and what one sets running."""
 
 import re
 import shlex
 import sys
+from collections.abc import Iterator, Mapping
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import parse_wheel_filename
 
 from field_test.config.package import Package, Place
+from field_test.ecosystems.protocol import Script
 from field_test.errors import GateError
 from field_test.net.upstream import Release
 from field_test.sandbox.process import run_on_host
 from field_test.sandbox.workspace import Workspace
-from field_test.text import last_lines
+from field_test.text import last_lines, line_of
 
+_AT_START = "whenever Python starts"
 _PRINT_VERSION = "import sys; print(*sys.version_info[:3], sep='.')"
 
 
@@ -61,3 +64,14 @@ def incompatibility(release: Release, workspace: Workspace, output: str, package
     if not any(str(tag) in supported for tag in tags):
         return f"{release.archive.name} is for another platform or Python than this machine's"
     return None
+
+
+def install_scripts(texts: Mapping[str, str]) -> Iterator[Script]:
+    """Find the code that Python runs at every start once the wheel is installed: .pth files and sitecustomize."""
+    for path, text in texts.items():
+        if path in ("sitecustomize.py", "usercustomize.py"):
+            yield Script(path, path, path, 1, (path.removesuffix(".py"),), _AT_START)
+        elif path.endswith(".pth") and "/" not in path:
+            code = [line for line in text.split("\n") if line.startswith(("import ", "import\t"))]  # others are folders
+            if code:
+                yield Script(path, code[0], path, line_of(text, code[0]), (".pth",), _AT_START)

@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from field_test import ecosystems
 from field_test.config.files import ConfigFile
 from field_test.config.sources import Source
 from field_test.docs.origins import is_made_of, likely_sources
@@ -73,12 +74,7 @@ def _how_to_ship(path: str, fetched: Fetched, ecosystem: str) -> str:
     """Say what would get a file of the source folder into the build."""
     if fetched.is_from_sdist:
         return "Include it in the sdist, from which the wheel is built, and in the wheel"
-    if ecosystem == "pypi":
-        return "Include it in the wheel"
-    for part in (Path(path), *Path(path).parents[:-1]):
-        if fetched.folder and (fetched.folder / part).is_symlink():
-            return f"{part} is a link, and npm leaves links out of a package. Copy the files there in a prepack script"
-    return 'Add it to "files" in package.json'
+    return ecosystems.ecosystem(ecosystem).how_to_ship(path, fetched.folder)
 
 
 def _refuse_mistaken_path(
@@ -86,10 +82,11 @@ def _refuse_mistaken_path(
 ) -> None:
     """Raise if it is the config's fault that `pattern` matches nothing in the build."""
     namesakes = _namesakes(build, PurePosixPath(pattern).name)
-    if file.package.ecosystem == "pypi":
+    shared_folder = ecosystems.ecosystem(file.package.ecosystem).shared_folder
+    if shared_folder:
         for path in namesakes:
             if f"/{path}".endswith(f"/{pattern}") or pattern.endswith(f"/{path}"):
-                raise file.error(f"package.docs are relative to site-packages. Did you mean '{path}'?")
+                raise file.error(f"package.docs are relative to {shared_folder}. Did you mean '{path}'?")
     if written:
         return
     texts = [path for path in build.contents.digests if path.lower().endswith((".md", ".txt"))]
@@ -106,11 +103,7 @@ def _in_source(folder: Path | None, pattern: str, ecosystem: str) -> list[str]:
     if folder is None:
         return []
     tree = Tree(folder.resolve(), Path("/"))  # the user's own folder, whose links may lead anywhere
-    found = tree.glob(pattern)
-    if not found and ecosystem == "pypi":
-        found = tree.glob(f"*/{pattern}")  # under src/ or the like
-    if not found and ecosystem == "pypi" and not is_glob(pattern):
-        found = tree.glob(PurePosixPath(pattern).name)  # at the top, for the build to move
+    found = next(filter(None, map(tree.glob, ecosystems.ecosystem(ecosystem).source_patterns(pattern))), [])
     if not found and not is_glob(pattern) and (folder / pattern).is_symlink():
         return [pattern]
     return [path for path in found if not tree.is_dir(path)]

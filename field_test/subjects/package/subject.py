@@ -15,7 +15,6 @@ from field_test.ecosystems.archives import prose_and_code
 from field_test.ecosystems.needs import NeededPackages, strings_in
 from field_test.ecosystems.protocol import Ecosystem
 from field_test.ecosystems.registry import Registry
-from field_test.errors import GateError
 from field_test.net.server import Server
 from field_test.net.upstream import Release, Upstream
 from field_test.records.finding import DocLine
@@ -110,8 +109,7 @@ class PackageSubject(Subject):
         self.ecosystem.prepare(workspace, self.package)
 
     def obtain(self, source: Source, scratch: Path, gated: Artifact | None = None) -> "PackageArtifact":
-        if self.package.ecosystem == "npm" and not self.upstream.indexes:
-            raise GateError("npm is needed to gate an npm package, but is not on PATH. Install Node.js")
+        self.ecosystem.require_client(self.upstream)
         fetched = fetch_build(self.file, source, self.upstream, scratch)
         build = replace(fetched.build, earlier=fetch_earlier(self.file, fetched.build, self.upstream, scratch))
         if gated is not None:

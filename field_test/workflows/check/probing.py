@@ -11,12 +11,12 @@ from field_test.attempt.following import Followed
 from field_test.attempt.job import PreparedFixture
 from field_test.docs.origins import FileLine
 from field_test.errors import GateError
-from field_test.probes import PROBES
+from field_test.probes import INSTALLS, PROBES
 from field_test.probes.bench import Bench
 from field_test.probes.guide import Guide, read_guide
 from field_test.probes.load import NEEDS_EXTRA
+from field_test.probes.outcome import ProbeOutcome, Target
 from field_test.probes.package import Installed
-from field_test.probes.probe import ProbeOutcome, Target
 from field_test.probes.rule import ProbeFailure, weight_of
 from field_test.reading.shell import invocations
 from field_test.runner.session import Session
@@ -114,9 +114,7 @@ class _InstalledProject:
 
     def add(self, wanted: Sequence[str]) -> bool:
         """Install some of the package's peers, or its extras. Return whether that was done."""
-        command = ["npm", "install", "--no-audit", "--", *wanted]
-        if self.package.ecosystem != "npm":  # pip keeps the version that is there
-            command = ["python", "-m", "pip", "install", f"{self.package.name}[{','.join(wanted)}]"]
+        command = self.package.command_to_add(wanted)
         if not wanted or self.environment.shell(shlex.join(command), _ADDING_SECONDS).exit_code != 0:
             return False
         self.added.extend(wanted)
@@ -161,9 +159,8 @@ def _install(environment: Environment, artifact: Artifact, *, with_docs: bool) -
     shipped = shipped_by(environment, artifact, files, with_docs=with_docs)
     own = package_in(artifact)
     assert own and own.build
-    package = Installed(
+    package = INSTALLS[shipped.ecosystem](
         name=shipped.name,
-        ecosystem=shipped.ecosystem,
         folder=str(environment.workspace.project / files.location),
         files=frozenset(own.build.contents.digests),
         texts=shipped.texts,

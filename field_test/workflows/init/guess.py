@@ -1,18 +1,16 @@
 """Guessing a config's values from a package's folder. Nothing here starts a process."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal, cast, get_args
+from typing import Any, cast
 
-from field_test.ecosystems import manifests
+from field_test.config.package import EcosystemName
+from field_test.ecosystems import ECOSYSTEMS, manifests
 from field_test.ecosystems.folders import project_folders
 from field_test.ecosystems.protocol import Contents
 from field_test.errors import GateError
 from field_test.sandbox.tree import Tree
 from field_test.text import words_of
-
-EcosystemName = Literal["npm", "pypi"]
 
 _MOST_MEMBERS = 20
 _MCP_LIBRARIES = ("@modelcontextprotocol/sdk", "@modelcontextprotocol/server", "mcp", "fastmcp")
@@ -27,8 +25,8 @@ def is_a_server(contents: Contents) -> bool:
 def ecosystem(source: Tree, archive: str | None, chosen: str | None) -> EcosystemName:
     """Return the one that the user chose, or else the archive's or the folder's."""
     if chosen:
-        if chosen.lower() not in get_args(EcosystemName):
-            raise GateError(f"--ecosystem is npm or pypi, not '{chosen}'")
+        if chosen.lower() not in ECOSYSTEMS:
+            raise GateError(f"--ecosystem is {' or '.join(ECOSYSTEMS)}, not '{chosen}'")
         return cast(EcosystemName, chosen.lower())
     if archive:
         return "npm" if archive.lower().endswith(".tgz") else "pypi"
@@ -87,15 +85,4 @@ def name(source: Tree, ecosystem: EcosystemName) -> str:
 
 def _manifest(source: Tree, ecosystem: EcosystemName) -> dict[str, Any]:
     """The table that names the package in a folder."""
-    if ecosystem == "npm":
-        return manifests.parsed(manifests.text(source, "package.json"))
-    project = manifests.toml(source, "pyproject.toml")
-    return manifests.table(project, "project") or manifests.table(project, "tool", "poetry")
-
-
-def proof_command(ecosystem: EcosystemName, shipped: Iterable[str]) -> str:
-    """A command that would show that a setup works, for the user to start from."""
-    if ecosystem == "npm":
-        return "npm run build"
-    modules = (path.partition("/")[0] for path in shipped if path.endswith("/__init__.py"))
-    return f"python -c 'import {next(modules, 'your_module')}'"
+    return ECOSYSTEMS[ecosystem].manifest(source)

@@ -19,11 +19,6 @@ from field_test.subjects.package.build import fetch_build, pack
 from field_test.workflows.init import guess, guess_docs
 from field_test.workflows.init.template import Draft
 
-_HOW_TO_SHIP = {
-    "npm": 'add it to "files" in package.json',
-    "pypi": "move it into the package's folder and include it in the wheel",
-}
-
 
 @dataclass(frozen=True)
 class Inferred:
@@ -58,14 +53,14 @@ def infer(
     warnings = list(notes)
     chosen = guess_docs.choose(contents, warnings)
     if source.kind == "folder":
-        advice = f"If it is for your users' agents, {_HOW_TO_SHIP[ecosystem]}"
         for doc in guess_docs.unshipped(tree, contents.digests):
-            warnings.append(f"{doc} is in the repository but not in the package. {advice}")
+            advice = ecosystems.ecosystem(ecosystem).how_to_ship(doc, source.path)
+            warnings.append(f"{doc} is in the repository but not in the package. Is it for users' agents? {advice}")
     draft = Draft(
         name=contents.release.name,
         ecosystem=ecosystem,
         docs=chosen.docs,
-        works=guess.proof_command(ecosystem, contents.digests),
+        works=ecosystems.ecosystem(ecosystem).proof_command(contents.digests),
         source=source.text,
         follow=chosen.follow,
         install=chosen.install,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from field_test import ecosystems
 from field_test.text import slug
 
 _AGENTS = {
@@ -135,7 +136,7 @@ class Draft:
         return FirstConfig(self.name, self.docs, prompt, comment, subject, _SERVER_CHECK if self.registered else work)
 
     def _for_using_the_server(self) -> FirstConfig:
-        command = f"{'npx -y' if self.ecosystem == 'npm' else 'uvx'} {self.name}"
+        command = f"{ecosystems.ecosystem(self.ecosystem).launcher} {self.name}"
         given = {"name": self.name, "ecosystem": self.ecosystem, "source": self.source, "command": command}
         subject = _SERVER.format(server=toml(slug(self.name)), **{key: toml(value) for key, value in given.items()})
         comment = "Replace this with a task that the server is for, as a user would word it."

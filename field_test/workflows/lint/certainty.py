@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from typing import Literal
 
+from field_test import ecosystems
 from field_test.docs import is_readme
 from field_test.ecosystems.protocol import Executable
 from field_test.reading.commands import leading_flags
@@ -102,9 +103,9 @@ class Witnesses:
         return flags | {entry.name for page in pages for entry in page.commands}
 
     def _may_be_abbreviated(self, word: str) -> bool:
-        """Python's own parsers take any unambiguous start of a long flag."""
+        """Whether it may be short for a long flag, as argparse takes `--verb` for `--verbose`."""
         is_a_start = word.startswith("--") and any(listed.startswith(word) for listed in self._listed())
-        return is_a_start and self._shipped.ecosystem == "pypi"
+        return is_a_start and ecosystems.ecosystem(self._shipped.ecosystem).abbreviates_flags
 
     def _is_misspelt(self, word: str) -> bool:
         listed = [other.lstrip("-") for other in self._listed()]

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from field_test.reading.code import hosts_in, is_never_run
 from field_test.text import line_at, plural
 from field_test.workflows.lint.records import LintFinding
-from field_test.workflows.lint.scripts import install_scripts
 from field_test.workflows.lint.shipped import Shipped, language
 from field_test.workflows.lint.snippets import LintedDocs
 
@@ -26,7 +25,7 @@ def check_hosts(shipped: Shipped, docs: LintedDocs) -> Iterator[LintFinding]:
 def _places(shipped: Shipped) -> dict[str, list[tuple[str, int]]]:
     """The files and lines that name each host."""
     places: dict[str, list[tuple[str, int]]] = {}
-    for script in install_scripts(shipped):
+    for script in shipped.install_scripts():
         for host, _ in hosts_in(script.command, "shell"):
             places.setdefault(host, []).append((script.file, script.line))
     for path, text in shipped.code.items():

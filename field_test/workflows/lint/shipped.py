@@ -1,14 +1,14 @@
 """The text that a build ships, sorted into docs and code."""
 
 import glob
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from field_test import ecosystems
 from field_test.config.files import ConfigFile
 from field_test.ecosystems.installed import Files
-from field_test.ecosystems.protocol import Executable
+from field_test.ecosystems.protocol import Executable, Script
 from field_test.reading.code import has_word
 from field_test.reading.shell import Invocation
 from field_test.sandbox.tree import TooLarge, Tree, matches
@@ -52,6 +52,9 @@ class Shipped:
         if _is_prose(path):
             return "other"
         return "code"
+
+    def install_scripts(self) -> Iterator[Script]:
+        return ecosystems.ecosystem(self.ecosystem).install_scripts(self.texts)
 
     def mentions(self, word: str) -> bool:
         """Whether the code has a flag or a command, as it is typed or as the name of a key or a property."""

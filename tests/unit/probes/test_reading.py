@@ -4,7 +4,8 @@ import pytest
 
 from field_test.probes import javascript, python
 from field_test.probes.guide import read_guide
-from field_test.probes.package import Installed
+from field_test.probes.npm import NpmInstall
+from field_test.probes.pypi import PypiInstall
 from field_test.reading.samples import names_extra
 
 
@@ -50,11 +51,11 @@ def test_an_extra_is_named_in_brackets_that_are_no_link(docs, is_named):
 
 @pytest.mark.parametrize(("other", "is_a_plugin"), [("Tide_Redis", True), ("tidewater", False), ("tide", False)])
 def test_a_plugin_is_known_by_the_packages_name_before_its_own(other, is_a_plugin):
-    guide = read_guide({"README.md": f"```sh\npip install {other}\n```\n"}, Installed("tide", "pypi", "/", (), {}, ()))
+    guide = read_guide({"README.md": f"```sh\npip install {other}\n```\n"}, PypiInstall("tide", "/", (), {}, ()))
     assert guide.installs_a_plugin_of("tide") is is_a_plugin
 
 
 def test_the_packages_own_install_does_not_give_a_module_that_is_in_its_name():
-    package = Installed("tide-cli", "npm", "/", (), {}, ())
+    package = NpmInstall("tide-cli", "/", (), {}, ())
     guide = read_guide({"README.md": "```sh\nnpm install tide-cli react\n```\n"}, package)
     assert [guide.has_installed(module, besides="tide-cli") for module in ("tide", "react")] == [False, True]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from field_test.probes.probe import WORKED, Target, failed, not_run
+from field_test.probes.outcome import WORKED, Target, failed, not_run
 from field_test.probes.rule import ProbeFailure, weight_of
 
 USED, UNUSED = (Target("README.md", 1, "", is_used=is_used) for is_used in (True, False))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from field_test.ecosystems import ecosystem
 from field_test.errors import GateError
 from field_test.sandbox.tree import Tree
 from field_test.workflows.init import guess
@@ -70,4 +71,4 @@ def test_the_agents_are_those_on_path(put_on_path):
 
 
 def test_the_example_check_imports_the_wheels_module():
-    assert guess.proof_command("pypi", ["x.pth", "fresh/sub/__init__.py"]) == "python -c 'import fresh'"
+    assert ecosystem("pypi").proof_command(["x.pth", "fresh/sub/__init__.py"]) == "python -c 'import fresh'"

@@ -1,13 +1,10 @@
 """What a probe is given, and what it gives back."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal
 
-from field_test.probes.bench import Bench
 from field_test.probes.code import Import, Sample
-from field_test.probes.guide import Guide
-from field_test.probes.package import Installed
+from field_test.records import Record
 
 # What a failure amounts to, unless the release works where the build does not. That makes any of them a fault.
 Weight = Literal["fault", "doubt", "warning", "left-out", "nothing"]
@@ -24,6 +21,20 @@ class Target:
     wanted: Import | None = None
     sample: Sample | None = None
     is_used: bool = True  # by the docs
+
+
+class ReportedCrash(Record):
+    """An uncaught error, as the runtime reported it."""
+
+    type: str
+    code: str = ""
+    message: str
+    frames: tuple[tuple[str, int], ...]  # each file and line, the innermost first
+    module: str  # that was not found
+    importer: str  # the file that asked for it
+    path: str  # of a file that was not found
+    is_of_the_system: bool  # a call to the system failed
+    is_a_mistake_in_code: bool  # whatever the input: bad syntax, or a name that is not defined
 
 
 @dataclass(frozen=True)
@@ -47,13 +58,3 @@ def failed(weight: Weight, reason: str, message: str, output: str = "") -> Probe
 
 def not_run(why: str, reason: str = "", wants: str = "") -> ProbeOutcome:
     return ProbeOutcome("not-run", why, reason=reason, wants=wants)
-
-
-class Probe(Protocol):
-    """A module with these two functions."""
-
-    def targets(self, package: Installed, guide: Guide) -> list[Target]:
-        """List what there is to try of the build."""
-
-    def run(self, targets: Sequence[Target], bench: Bench) -> list[ProbeOutcome]:
-        """Try each on the bench, which holds the build or else the release."""
