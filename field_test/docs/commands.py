@@ -139,7 +139,11 @@ def _as_typed(text: str, language: str) -> str:
 
 
 def _configured(block: Block) -> Iterator[WrittenCommand]:
-    """Find each `command` that has `args`, or is itself a list. Docs show fragments, which no parser would take."""
+    """Find each `command` that has `args`, or is itself a list, with the line of each word.
+
+    This is for reading only, so it also takes YAML, and fragments that no parser would. A server that is to be started
+    needs its name and variables too, and comes from `reading.mcp.entries_in_block`.
+    """
     for command in _COMMAND_KEY.finditer(block.text):
         start = command.start()
         if command[2] is not None:

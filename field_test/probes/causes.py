@@ -13,12 +13,17 @@ _LEFT_TO_A_BUNDLER = (".js", ".mjs", ".cjs", ".jsx", ".json", "/index.js", "/ind
 
 
 def failure(ran: ProbeRun, bench: Bench, weight: Weight, reason: str, message: str) -> ProbeOutcome:
-    """Return a failure with the end of what was printed. Paths are told from the project."""
-    project = f"{bench.environment.workspace.project}/"
-    texts = (text.replace(project, "").replace(".try/", "") for text in (message, error_in(ran.output, 12)))
-    outcome = failed(weight, reason, *texts)
+    """Return a failure with the end of what was printed."""
+    outcome = failed(
+        weight, reason, from_the_project(message, bench), from_the_project(error_in(ran.output, 12), bench)
+    )
     is_cut_off = weight != "fault" and hint(ran.output, "network")  # the release may only have wanted less of it
     return not_run(outcome.message) if is_cut_off else outcome
+
+
+def from_the_project(text: str, bench: Bench) -> str:
+    """Make the paths in a text relative to the project."""
+    return text.replace(f"{bench.environment.workspace.project}/", "").replace(".try/", "")
 
 
 def described(ran: ProbeRun) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from field_test.probes.bench import Bench
-from field_test.probes.causes import described, failure, what_is_missing
+from field_test.probes.causes import described, failure, from_the_project, what_is_missing
 from field_test.probes.code import Sample
 from field_test.probes.guide import Guide
 from field_test.probes.outcome import WORKED, ProbeOutcome, ReportedCrash, Target, not_run
@@ -44,10 +44,9 @@ def _run(sample: Sample, bench: Bench) -> ProbeOutcome:
     missing = what_is_missing(ran, bench)
     if missing and missing.state == "not-run":
         return missing
-    outcome = failure(ran, bench, "left-out", "sample-fails", f"the sample fails: {described(ran)}")
     if ran.crash and _is_incomplete(sample, ran.crash, bench.package):
-        return not_run(outcome.message.replace("the sample fails", "it does not run alone", 1))
-    return outcome
+        return not_run(from_the_project(f"it does not run alone: {described(ran)}", bench))
+    return failure(ran, bench, "left-out", "sample-fails", f"the sample fails: {described(ran)}")
 
 
 def _is_incomplete(sample: Sample, crash: ReportedCrash, package: Installed) -> bool:

@@ -8,7 +8,7 @@ from field_test.docs.quoting import line_as_read
 from field_test.records.finding import DocLine
 from field_test.records.run import PlannedCell
 from field_test.records.scorecard import Scorecard
-from field_test.text import clip
+from field_test.text import clip, mentions
 from field_test.verdict.doc_lines import at_its_source, within_reach
 from field_test.verdict.files import RunFiles
 
@@ -31,10 +31,8 @@ def _best_line(sought: Sequence[str], docs: Mapping[str, str]) -> DocLine | None
     named: dict[tuple[str, int], list[str]] = defaultdict(list)
     for path, text in docs.items():
         for piece in (piece for piece in pieces if len(piece) >= _SHORTEST and piece in text):
-            before, after = (r"(?<!\w)", r"(?!\w)") if piece[0].isalnum() else ("", "")
-            whole = re.compile(before + re.escape(piece) + after)
             for number, line in enumerate(text.split("\n"), 1):
-                if whole.search(line):
+                if _names(line, piece):
                     named[path, number].append(piece)
     if not named:
         return None
@@ -42,3 +40,8 @@ def _best_line(sought: Sequence[str], docs: Mapping[str, str]) -> DocLine | None
     return DocLine(
         path=path, line=number, text=clip(line_as_read(path, docs[path], number, named[path, number][0]), 200)
     )
+
+
+def _names(line: str, piece: str) -> bool:
+    """Whether a line holds a word or a flag whole. Such as `/v1/events` or `.json` may be part of a longer word."""
+    return mentions(line, piece) if piece[0].isalnum() or piece.startswith("--") else piece in line

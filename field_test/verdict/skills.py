@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from field_test.records.finding import DocLine, Finding
 from field_test.records.run import PlannedCell
-from field_test.records.scorecard import Evidence, Scorecard
+from field_test.records.scorecard import Evidence, Reason, Scorecard
 from field_test.records.summary import LoadRates, Rate
 from field_test.text import clip, plural
 from field_test.verdict import rates
@@ -46,7 +46,12 @@ def _share(seen: Sequence[bool]) -> Rate:
 def is_unseen(card: Scorecard) -> bool:
     """Whether an attempt of a run on a skill is void just because nothing showed whether that was loaded."""
     evidence = _of_the_skill(card)
-    return card.infra and evidence.loaded is None and bool(evidence.detail) and card.detail.endswith(evidence.detail)
+    if evidence.loaded is not None:
+        return False
+    if evidence.arrived == "offered":  # so the check `loaded` is broken, or the CLI could load no skill
+        return card.reason in (Reason.BROKEN_CHECK, Reason.AGENT_START)
+    has_failed_to_start = any(fault.reason is Reason.AGENT_START for fault in card.faults)
+    return card.reason is Reason.AGENT_START and not has_failed_to_start
 
 
 def _of_the_skill(card: Scorecard) -> Evidence:

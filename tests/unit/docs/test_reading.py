@@ -81,6 +81,8 @@ def test_a_prompt_for_an_agent_is_prose():
         'json\n{"mcpServers": {"a": {"command": "npx", "args": ["-y", "tide", "up"]}}}',
         'jsonc\n"a": {"args": ["-y", "tide", "up",], "command": "npx"}, // a fragment',
         'json\n{"mcp": {"a": {"command": ["npx", "-y", "tide", "up"]}}}',
+        'json\n{ ...your other settings\n"a": {"command": "npx", "args": ["-y", "tide", "up"]}}',
+        "yaml\n- command: npx\n  args: ['-y', 'tide', 'up']",
         'toml\ncommand = "npx"\nargs = ["-y", "tide", "up"]',
     ],
 )

@@ -10,6 +10,8 @@ DOC = """# Setup
 Open package.json, and see the websites.
 Add a `prebuild` script to `package.json`.
 Give the user the dashboard link.
+Pass --portable to move it.
+Set --port in tide.toml.
 """
 
 
@@ -20,6 +22,8 @@ Give the user the dashboard link.
         (("package.json",), [2]),
         (("{{api_url}}/dashboard/{{token}}",), [4]),
         (("sites",), []),
+        (("--port",), [6]),
+        ((".toml",), [6]),
         (("**/*.js", "the"), []),
     ],
 )
