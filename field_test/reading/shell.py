@@ -129,6 +129,13 @@ def variables_read(line: str) -> list[str]:
     return [name for name in dict.fromkeys(read) if name not in assigned and not name.isdigit()]
 
 
+def functions_in(line: str) -> dict[str, str]:
+    """Return the body of each function that a line defines, by its name."""
+    defined = [node for node in descendants(_tree(line)) if node.type == "function_definition"]
+    parts = [(node.child_by_field_name("name"), node.child_by_field_name("body")) for node in defined]
+    return {text_of(name, line): text_of(body, line) for name, body in parts if name and body}
+
+
 def unquoted_part(line: str) -> str:
     """Return a line with spaces in place of its comments, its strings and the bodies of its here-documents."""
     return _blanked(line, ("comment", "string", "raw_string", "heredoc_body"))

@@ -12,9 +12,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, Self
 
-from field_test.reading.shell import links, with_scripts_inlined
+from field_test.reading.shell import functions_in, links, with_scripts_inlined
 from field_test.sandbox.connections import failures_so_far
-from field_test.steps.statuses import END, WATCH, Culprit, Statuses
+from field_test.steps.statuses import END, WATCH, Culprit, Statuses, read_notes
 
 if TYPE_CHECKING:
     from psutil import Process
@@ -29,7 +29,7 @@ _MOST_OUTPUT = 1_000_000
 # A step may redirect any descriptor for good, so its own are set for it, and its output goes to a file, which a
 # process that it leaves running cannot hold up.
 _STEP = """\
-_status= _notes={notes}
+_status= _functions={functions} _notes={notes}
 {{ eval {command}; }} </dev/null >{log} 2>&1 {status}>&-
 _status=${{_status:-$?}} _notes=/dev/null; echo "$_status" >&{status}
 """
@@ -86,6 +86,7 @@ class Shell:
         os.close(self._statuses)
 
     def _start(self) -> None:
+        self._functions: dict[str, str] = {}  # that the steps have defined, each with its body
         self._statuses, self._status_fd = os.pipe()
         self._bash = subprocess.Popen(
             _shell_command(),
@@ -105,17 +106,19 @@ class Shell:
             self.__exit__()
             self._start()
         command = with_scripts_inlined(command)
+        self._functions |= functions_in(command)
         begun = time.monotonic()
         failures = failures_so_far()
         earlier = self._processes()
         with tempfile.NamedTemporaryFile(prefix="output-") as log, tempfile.NamedTemporaryFile() as notes:
             words = {"command": f"{command}\n\n{END}", "log": log.name, "notes": notes.name}
+            words["functions"] = f" {' '.join(self._functions)} "
             quoted = {name: shlex.quote(word) for name, word in words.items()}
             self._send(_STEP.format(**quoted, status=self._status_fd))
             status = self._wait(earlier, may_serve, begun + seconds)
             if status == 0 and any(link.then == "&" for link in links(command)[-1:]):
                 status = self._wait_for_background(earlier, begun + seconds)
-            statuses = Statuses(command, notes.read())
+            statuses = read_notes(command, notes.read(), self._functions)
             if isinstance(status, str):
                 self._stop(earlier)
             log.seek(max(0, log.seek(0, os.SEEK_END) - _MOST_OUTPUT))

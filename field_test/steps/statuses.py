@@ -1,35 +1,38 @@
 """Which command of a line failed, by the shell's own account. The line runs as it was typed.
 
 Bash notes each command before it starts, with the status of the one before. So a failure shows in a pipe, in `$(…)`,
-in a subshell and before `&&` too, where the line's own status hides it.
+in a subshell, in a function of the docs' and before `&&` too, where the line's own status hides it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from field_test.reading.shell import Link, links
 
-# Sets the shell up, once `_notes` names a file. A note has six fields, each ended by a zero byte. A subshell inherits
-# `_noted`, and so names the parent's note that it follows. What a function or a sourced file does is its own affair.
+# Sets the shell up, once `_notes` names a file. A note has eight fields, each ended by a zero byte. A subshell inherits
+# `_noted`, and so names the parent's note that it follows. Each call of one of `_functions` has a chain of notes of
+# its own, a level deeper. What any other function or a sourced file does is its own affair.
 # "$_" comes last so that it keeps its value. With a trap on ERR, a subshell outlives its last command to note it.
 # A plain sh has no such traps, and `command` keeps that from ending it. A bare `wait` is made to fail as its first
 # job did, unless that was killed.
 WATCH = r"""
-_count=0 _noted= _shell=$$
+_count=0 _noted= _shell=$$ _functions=
 _note() {
-  [ "${#FUNCNAME[@]}" = 1 ] || return 0
+  local _level=${#FUNCNAME[@]}
+  case $_level:$_functions in 1:* | *" ${FUNCNAME[1]-} "*) ;; *) return 0 ;; esac
   if [ "${BASHPID:-$BASH_SUBSHELL}" != "$_shell" ]; then
     _shell=${BASHPID:-$BASH_SUBSHELL}
     [ "$BASH_SUBSHELL" = 0 ] || trap '_note "$?" "${PIPESTATUS[*]}" ""' EXIT
   fi
   _count=$((_count + 1))
-  printf '%s\0' "$_shell.$_count" "$_noted" "$1" "$2" "$3" "$PWD" >>"$_notes"
-  _noted=$_shell.$_count
+  printf '%s\0' "$_shell.$_count" "${_noted[_level]-}" "$1" "$2" "$3" "$PWD" \
+    "${_noted[_level - 1]-}" "${FUNCNAME[1]-}" >>"$_notes"
+  _noted[_level]=$_shell.$_count _noted[_level + 1]=
 }
 command_not_found_handle() {
-  printf '%s\0' missing "" 0 0 "$1" "" >>"$_notes"
+  printf '%s\0' missing "" 0 0 "$1" "" "" "" >>"$_notes"
   echo "bash: $1: command not found" >&2
   return 127
 }
@@ -44,9 +47,10 @@ wait() {
 command set -TE
 command trap '# nothing' ERR
 command trap '_note "$?" "${PIPESTATUS[*]}" "$BASH_COMMAND" "$_"' DEBUG
+command trap '_note "$?" "${PIPESTATUS[*]}" "" "$_"' RETURN
 """
 END = "_status=$?"  # the command that must follow each line
-_FIELDS = 6
+_FIELDS = 8
 _SIGPIPE = 141  # as `tide` may end in `tide log | head`
 _SEARCHES = ("grep", "egrep", "fgrep", "rg", "pgrep")  # exit 1 when they find nothing
 _QUESTIONS = ("test", "[", "[[", "which", "type", "command", "hash")
@@ -70,6 +74,8 @@ class _StatusLine:
     statuses: str  # of that one's whole pipeline
     command: str
     folder: str
+    call: str  # within a function, the note of the command that called it
+    function: str
 
     @property
     def is_end(self) -> bool:
@@ -80,31 +86,43 @@ class _StatusLine:
         return self.id.partition(".")[0] != self.follows.partition(".")[0]
 
 
-class Statuses:
-    """The shell's notes on one line."""
+def read_notes(line: str, noted: bytes, functions: Mapping[str, str]) -> "Statuses":
+    """Read what the shell noted of a line. `functions` has the body of each that the docs have defined."""
+    fields = noted.decode("utf-8", "replace").split("\0")
+    by_call = defaultdict(list)
+    for start in range(0, len(fields) - _FIELDS, _FIELDS):
+        note = _StatusLine(*fields[start : start + _FIELDS])
+        if note.call or not note.function:
+            by_call[note.call].append(note)
+    own = by_call.pop("", [])
+    calls: dict[str, Statuses] = {}
+    calls |= {call: Statuses(functions[notes[0].function], notes, calls) for call, notes in by_call.items()}
+    return Statuses(line, own, calls)
 
-    def __init__(self, line: str, noted: bytes) -> None:
-        fields = noted.decode("utf-8", "replace").split("\0")
-        starts = range(0, len(fields) - _FIELDS, _FIELDS)
+
+class Statuses:
+    """The shell's notes on one line, or on one call of a function."""
+
+    def __init__(self, line: str, notes: Sequence[_StatusLine], calls: Mapping[str, "Statuses"]) -> None:
         self._line = line
-        self._notes = {fields[start]: _StatusLine(*fields[start : start + _FIELDS]) for start in starts}
+        self._calls = calls  # by the note of the command that made each
+        self._notes = {note.id: note for note in notes}
         missing = self._notes.pop("missing", None)
         self.missing_program = missing.command if missing else ""
         for end in [note for note in self._notes.values() if not note.command and note.follows in self._notes]:
-            # Bash notes the trap on EXIT itself, under the name of some earlier command.
+            # Bash notes the trap on EXIT or RETURN itself, under the name of some earlier command.
             self._notes[end.follows] = replace(self._notes[end.follows], command="")
 
     def first_failure(self, line_status: int) -> Culprit | None:
         """Return the first command that failed, or None if the line worked."""
-        if not line_status and not any(
-            note.status != "0" or note.statuses.strip("0 ") for note in self._notes.values()
-        ):
+        has_a_status = any(note.status != "0" or note.statuses.strip("0 ") for note in self._notes.values())
+        if not (line_status or has_a_status or self._calls):
             return None
-        ended = dict(self._endings())
-        for note, culprit in ended.items():
+        endings = list(self._endings())
+        for note, culprit in endings:
             if not self._is_harmless(note, culprit.status):
                 return culprit
-        last = self._last()
+        ended, last = dict(endings), self._last()
         if line_status in (0, _SIGPIPE) or (last in ended and ended[last].status == line_status):
             return None
         return Culprit(self._line, self._first_folder(), status=line_status)
@@ -138,6 +156,9 @@ class Statuses:
                     fed_by = "".join(f"{earlier.command} | " for earlier in pipeline[:index])
                     yield member, Culprit(member.command, member.folder, fed_by, int(status))
                 told.add(member)
+            within = self._calls[note.id].first_failure(0) if note.id in self._calls and self._link(note) else None
+            if within and not within.command.startswith("return"):
+                yield note, within
 
     def _pipeline_before(self, note: _StatusLine) -> list[_StatusLine]:
         """Return the commands whose statuses a note holds: none, if they have only just started."""

@@ -37,6 +37,9 @@ CRASH = "sh -c 'exit 3'"
         'eval "$(@)"; true', "echo a | (@) | cat", "echo $(cd . && @)", "(cd . && @) | cat",
         "time @; true", "@; @ || true", "@ || true; @; true", "echo a | (@); true", 'bash -c "@; echo done"',
         'cd . && sh -c "@ | cat" > log', "echo true > lib.sh; . ./lib.sh && @",
+        "up() { @; true; }; up", "up() { true; @; }; up", "up() { @ | cat; }; up", "function up { @ && true; :; }; up",
+        "up() { @; true; }; up | cat", "up() { @; true; }; X=$(up)", "up() ( @; true ); up", "up() { echo $(@); }; up",
+        "a() { @; true; }; up() { a; true; }; up", "up() { @; true; }; up || true; up", "up() { (@; true); :; }; up",
     ],
 )  # fmt: skip
 def test_a_failure_is_seen_wherever_its_command_stands(shell, line):
@@ -51,7 +54,11 @@ def test_a_failure_is_seen_wherever_its_command_stands(shell, line):
         "while @; do :; done", "echo a | grep b | cat", "grep -q a /dev/null", "yes | head -1", "seq 999999 | head -1",
         "[ -f .env ] && cp .env old", "command -v nothing && nothing", "@ || echo $(true)", "@ || (true)", "cat",
         "(@; true) || true", "{ @; @; } || true",
-        "hello() { @; true; }; hello", "echo 'false; true' > lib.sh; . ./lib.sh", 'eval "$(echo false\\; true)"',
+        "up() { @ || true; }; up", "up() { @; true; }; up || true", "has() { @; }; if has; then :; fi", "up() { @; }",
+        "up() { grep -q a /dev/null; true; }; up", "up() { [ -f a ] && return; @ || return 0; }; up; up | cat",
+        "echo 'up() { false; true; }' > lib.sh; . ./lib.sh; up", "up() { seq 999999; }; up | head -1",
+        "up() { :; }; up a && test $_ = a", "set -u; up() { @ || :; }; @ || up",
+        "echo 'false; true' > lib.sh; . ./lib.sh", 'eval "$(echo false\\; true)"',
         "mkdir app && cd $_ && test ${PWD##*/} = app", "cat <<END\na\nEND", "true # a comment",
         "cat a || (touch a && cat a)", "set -o pipefail; seq 999999 | head -1", "sleep 9 & kill $!; wait",
         'sh -c "cd /; exit 0; @"; test $PWD != /', 'sh -c "@; true" || true', 'sh -c "$(echo false\\; true)"', "@ | (cat) || true",
@@ -66,6 +73,17 @@ def test_an_answer_or_a_failure_that_the_line_provides_for_is_no_failure(shell, 
 )
 def test_a_line_that_ends_the_shell_or_that_it_cannot_read_has_failed_and_the_next_goes_on(shell, line, exit_code):
     assert (shell.run(line).exit_code, shell.run("echo on").output) == (exit_code, "on\n")
+
+
+def test_a_failure_is_seen_in_a_function_that_an_earlier_step_defined(shell):
+    shell.run(f"up() {{\n  mkdir app && cd app\n  {CRASH}\n  echo done\n}}")
+    culprit = shell.run("up").culprit
+    assert (culprit.command, culprit.status, culprit.folder.rpartition("/")[2]) == (CRASH, 3, "app")
+
+
+def test_a_function_that_returns_a_failure_is_itself_the_culprit(shell):
+    culprit = shell.run("up() { [ -f a ] || return 4; }; up; true").culprit
+    assert (culprit.command, culprit.status) == ("up", 4)
 
 
 def test_a_program_that_is_not_found_is_named(shell):
