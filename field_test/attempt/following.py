@@ -22,10 +22,11 @@ from field_test.docs import all_commands, read_doc
 from field_test.plan.task import Task
 from field_test.reading.managers import as_an_upgrade, install_command, own_manager
 from field_test.records.scorecard import CheckResult, Evidence
-from field_test.steps.blame import Blame, Known, OnRelease, blame, why_not_run
+from field_test.steps.blame import blame, why_not_run
 from field_test.steps.own import Own
 from field_test.steps.plan import places_of, plan_steps
 from field_test.steps.ran import Ran
+from field_test.steps.records import Blame, Known, OnRelease
 from field_test.steps.script import Order
 from field_test.steps.shell import ShellState
 from field_test.steps.step import Reader, Step

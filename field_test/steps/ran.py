@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from field_test.reading.crashes import Crash, crash_in
-from field_test.reading.shell import Link, links
+from field_test.reading.shell import Link, invocations, links
 from field_test.steps.counter_tests import CounterTests
 from field_test.steps.shell import StepResult
 from field_test.steps.step import Step
@@ -29,6 +29,14 @@ class Ran:
     def was_cut_off(self) -> bool:
         """Whether it tried to reach something, and could not."""
         return bool(self.blocked_hosts) or self.result.failed_to_connect
+
+    @property
+    def ending(self) -> str:
+        """How it ended, as "it exited 2". Of a line of several commands, or of a function, it names the one."""
+        culprit, exit_code = self.result.culprit, self.result.exit_code
+        is_one_of_several = culprit and invocations(self.step.text) != invocations(culprit.command)
+        who = f"`{culprit.command}`" if culprit and is_one_of_several else "it"
+        return f"{who} did not end" if exit_code is None else f"{who} exited {exit_code}"
 
     @cached_property
     def output(self) -> str:

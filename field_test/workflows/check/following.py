@@ -13,9 +13,10 @@ from field_test.records.scorecard import State
 from field_test.runner.session import Session
 from field_test.runner.workers import Pending
 from field_test.sandbox.workspace import Workspace
-from field_test.steps.blame import OnRelease, looks_like_a_path
+from field_test.steps.causes import looks_like_a_path
 from field_test.steps.other_name import OtherName, other_name
 from field_test.steps.ran import Ran
+from field_test.steps.records import OnRelease
 from field_test.steps.step import Step
 from field_test.subjects.subject import Artifact
 from field_test.text import clip

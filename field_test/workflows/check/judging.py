@@ -10,9 +10,11 @@ from field_test.docs.origins import FileLine
 from field_test.plan.cells import Cell
 from field_test.reading.shell import uses_in
 from field_test.records.scorecard import CheckResult, State
-from field_test.steps.blame import Blame, after_a_manual_step, fails_alike, looks_like_a_path, why_not_run
+from field_test.steps.blame import after_a_manual_step, fails_alike, why_not_run
+from field_test.steps.causes import looks_like_a_path
 from field_test.steps.other_name import OtherName
 from field_test.steps.ran import Ran
+from field_test.steps.records import Blame
 from field_test.steps.step import Step
 from field_test.workflows.check.following import Seen
 from field_test.workflows.check.records import CheckRecord, Level, Problem, ProjectRecord, StepRecord

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from field_test.records import FORMAT, Record
-from field_test.steps.blame import Level as Level
+from field_test.steps.records import Level as Level
 
 StepStatus = Literal["passed", "served", "failed", "not-reached", "manual", "skipped"]
 

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from field_test.steps.blame import Known, OnRelease, blame, why_not_run
+from field_test.steps.blame import blame, why_not_run
 from field_test.steps.counter_tests import CounterTests
 from field_test.steps.other_name import other_name
 from field_test.steps.own import Own
 from field_test.steps.ran import Ran
+from field_test.steps.records import Known, OnRelease
 from field_test.steps.shell import StepResult
 from field_test.steps.step import Step
 
