@@ -45,7 +45,7 @@ class StubTask:
     fill: Mapping[str, str] = field(default_factory=dict)
 
     def loading(self, names: Sequence[str]) -> "StubTask":
-        """Narrow a set to these skills, if any are named."""
+        """Return the task with only these skills to load, and the other SKILL.md files as references."""
         mains = [main for main in self.mains if main.partition("/")[0] in names] or self.mains
         return replace(self, mains=mains, references=[*self.references, *(it for it in self.mains if it not in mains)])
 
@@ -90,7 +90,7 @@ class Cli:
     cache_variable: str | None = None  # names the folder into which it unpacks itself, which one run's attempts share
 
     def caches(self, scratch: Path) -> dict[str, Path]:
-        """Return the folder into which it has unpacked itself for this run, by the variable that names it."""
+        """Return `{VARIABLE: folder}` if the CLI has unpacked itself into this run's scratch folder."""
         folder = scratch / self.name
         return {self.cache_variable: folder} if self.cache_variable and folder.is_dir() else {}
 

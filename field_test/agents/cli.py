@@ -68,7 +68,7 @@ class CliAgent(Agent):
 
     @property
     def given(self) -> dict[str, str]:
-        """The user's variables, under its table's."""
+        """Return the user's environment, overridden by the table's `env`, without the empty values."""
         return {name: value for name, value in {**os.environ, **self.table.env}.items() if value}
 
     def key_names(self) -> tuple[str, ...]:
@@ -96,7 +96,7 @@ class CliAgent(Agent):
         return route.by_way_of({**env, **self.own_env(), **self.table.env})
 
     def wanted(self) -> list[str]:
-        """Patterns of the names of all its variables."""
+        """List the variables that the CLI is given, by patterns of their names."""
         cloud = self.cloud()
         in_cloud = [cloud, *self.clouds[cloud]] if cloud else []
         return [*self.key_names(), self.base_url_name(), *self.variables, *in_cloud]
@@ -136,7 +136,7 @@ class CliAgent(Agent):
         return [*program_paths(Path(self.path())), *filter(os.path.isfile, named)]
 
     def provider_hosts(self) -> list[str]:
-        """Those of its cloud or its maker, and each that its variables or its arguments name in their place."""
+        """List the hosts that it calls: any that its settings name, and its cloud's or its maker's."""
         urls = [value for name, value in self.own_env().items() if _NAMES_A_URL.search(name)]
         named = list(map(host_of, [*urls, *_BASE_URL_ARGUMENT.findall(" ".join(self.table.args))]))
         cloud = self.cloud()

@@ -68,7 +68,7 @@ class CliTranscript(EventTranscript):
         self.done_at = time.monotonic()
 
     def fail(self, status: int | None, message: str, *, refused: bool = False) -> None:
-        """The CLI has given up. A refusal by the provider's filter is the agent's behaviour, and no fault."""
+        """End the turn with the CLI's error. A refusal by the provider's filter counts as a reply, not a fault."""
         if refused or (status in (None, 400, 403) and cause_in(message) == "refused"):
             self.say(message)
             self.finish()

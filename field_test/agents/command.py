@@ -109,7 +109,7 @@ class CommandAgent(Agent):
         return route_for(self.table.provider, {**os.environ, **configured}).by_way_of(configured)
 
     def relay_settings(self) -> dict[str, str]:
-        """Return what leads a client to the relay, whose variables are in the table's `env` by the time of `setup`."""
+        """Return the provider, model, base URL and key to write into a client's settings, for the relay."""
         assert self.table.provider
         usual = PROVIDERS[self.table.provider]
         base_url = self.table.env.get(usual.url_variables[0], "")
@@ -139,7 +139,7 @@ class CommandAgent(Agent):
         return PlainTranscript(self.name, redactor)
 
     def readable(self) -> list[Path]:
-        """What the command names, but no file such as .env: all that the agent runs could read that too."""
+        """List the paths that the command names, except private files such as .env."""
         named = [path for path in named_paths(self.command) if not is_private_file(path.name)]
         if self.cli:
             return [*program_paths(Path(self.path())), *named]

@@ -70,7 +70,7 @@ class Transcript:
 
     @property
     def has_answered(self) -> bool:
-        """Whether its model has answered. Of a plain command, that it printed something or exited 0 must do."""
+        """Whether its model has answered. Without the relay, any output or an exit 0 counts as an answer."""
         if self.relay and self.relay.calls():
             return any(call.complete for call in self.relay.calls())
         steps = [step for step in self.trajectory.steps if step.source == "agent"]

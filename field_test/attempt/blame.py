@@ -24,7 +24,7 @@ def reason_to_stop(transcript: Transcript) -> Fault | None:
 
 
 def at_timeout(transcript: Transcript, timeout: float) -> Fault | None:
-    """Fix the blame at the time limit. What an agent prints while it is being ended says nothing of why it ran late."""
+    """Return whose fault a timeout is. Call it before the agent is ended, since what it prints then may mislead."""
     if transcript.done_at is not None:
         return None
     calls = _conversation(transcript)

@@ -128,7 +128,7 @@ class _Refusals:
         return host not in given and bool(given & reached)
 
     def _with_ports(self, host: str) -> list[str]:
-        """Name the host with each port that the docs give it, since a look-up has none. Bare, it means the web's."""
+        """Return `host:port` for each port that the docs give this host, or else the bare host."""
         ports = sorted(port for name, port in self._in_the_docs if name == host and port)
         return [f"{host}:{port}" for port in ports] or [host]
 

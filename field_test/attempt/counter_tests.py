@@ -60,7 +60,7 @@ def counter_tested(job: Job, observed: Observed, card: Scorecard) -> Scorecard:
 
 
 def _with_the_agents_values(job: Job, context: CheckContext) -> Job:
-    """Fill the docs' blanks as the agent did. Where it used this attempt's token or address, the new one is meant."""
+    """Return the job with the agent's values in the docs' blanks. Its token and addresses become `{{variables}}`."""
     filled = {}
     for blank, value in blanks_filled(context.trajectory, job.artifact.docs).items():
         value = shlex.quote(value)
@@ -127,7 +127,7 @@ def _line_of(job: Job, step: Step) -> DocLine | None:
 
 
 def _worth_trying(job: Job, commands: Sequence[DocCommand]) -> list[DocCommand]:
-    """Choose the commands to run again. With no `docs` check that is only advice, so only errors are."""
+    """Choose the commands to run again: all with a `docs` check, and else only doubted ones that printed an error."""
     known = [command for command in commands if command.doc_line.path in job.artifact.docs]
     if job.cell.task.judges_doc_commands:
         return known
@@ -158,7 +158,7 @@ def _place(command: DocCommand) -> tuple[str, int]:
 
 
 def _judged(job: Job, command: DocCommand, followed: Followed, context: CheckContext) -> DocCommand | None:
-    """Return a command as a fault or with its doubt, or None if it works."""
+    """Judge a command by its run in a fresh project. Return it as a fault or a doubt, or None if it works."""
     own = [ran for ran in followed.ran if (ran.step.doc, ran.step.line) == _place(command) and ran.step.why != ADDED]
     failure = followed.judged(own[-1]) if own else followed.failure
     if failure is None:

@@ -133,7 +133,7 @@ class Environment:
         return confined.run(argv, listener, math.inf, stdin=stdin, env=env, readable=readable, is_beside=True)
 
     def _with_sources(self, readable: Sequence[Path]) -> list[Path]:
-        """A grader or a server may live in the package's own folder, below the config's."""
+        """If the config's folder is readable, add the source folders below it: a grader or a server may be there."""
         folder = self.context.file.folder
         below = [path for path in self.context.sources if folder in readable and path.is_relative_to(folder)]
         return [*readable, *below]
@@ -266,6 +266,6 @@ def _pointed_at(offer: Offer, given: Mapping[str, str]) -> dict[str, str]:
 
 
 def _without(env: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:
-    """Drop these variables in any letter case: clients take either, so a twin would win as often as not."""
+    """Drop these variables in any letter case, since clients read `no_proxy` as well as `NO_PROXY`."""
     unwanted = {name.lower() for name in names}
     return {name: value for name, value in env.items() if name.lower() not in unwanted}

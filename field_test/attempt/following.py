@@ -101,7 +101,7 @@ class Followed:
         return Failure(ran.step, found, error_in("\n".join(lines), _OUTPUT_LINES))
 
     def manual_before(self, step: Step | None) -> Step | None:
-        """Return the last step before this one that only a reader can do. A command that was tried is none."""
+        """Return the last step before this one that was left to a reader, and that was not tried as an example."""
         tried = {ran.step for ran in self.examples}
         earlier = takewhile(lambda other: other != step, self.steps)
         return next(reversed([other for other in earlier if other.role == "manual" and other not in tried]), None)
@@ -186,7 +186,7 @@ def why_not_scripted(check: Check, task: Task) -> str | None:
 
 
 def own_parts(job: Job, project: Path) -> Own:
-    """Describe what is under test. The project has the skill, and no step has run there yet."""
+    """Collect the names, files and hosts of what is under test. Call it before any step has run."""
     told = job.artifact.stub_task(None)
     folders = (path.name for main in told.mains for path in (project / told.skill / main).parent.glob("*/"))
     site, repo = job.context.file.config.site, job.context.file.config.repo
@@ -205,7 +205,7 @@ def _fresh_project(job: Job) -> Iterator[Environment]:
 def _run_and_observe(
     environment: Environment, job: Job, steps: Sequence[Step], running: Path | None, counter_tests: bool
 ) -> tuple[list[Ran], ShellState, Observed]:
-    """Docs that give no install may take a global one for granted, so after ours the project's programs are on PATH."""
+    """Run the steps and observe the result. After an install that we added, the project's programs are on PATH."""
     state = ShellState()
     if steps and steps[0].why == ADDED:
         state = _with_programs_on_path(state, environment)
@@ -329,7 +329,7 @@ def _up_to(steps: Sequence[Step], docs: dict[str, str], doc: str, line: int) -> 
 
 
 def _with_an_install(steps: list[Step], doc: str, package: Package, reader: Reader) -> list[Step]:
-    """Docs that ship inside a package often begin after its install. A runner is an install only under `run`."""
+    """Put an install before steps that have none. `npx tide` counts as one only if `install` lists "run"."""
     places = places_of(steps, package.name)
     if "project" in places or "global" in places or (places and "run" in package.places):
         return steps

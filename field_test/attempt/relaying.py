@@ -22,7 +22,7 @@ _NO_MODEL = (None, "auto")
 
 
 def without_keys(env: Mapping[str, str], keys: Mapping[str, str], relay_env: Mapping[str, str]) -> dict[str, str]:
-    """Point an agent's variables at the relay. A key gives way to its token under any name that it goes by."""
+    """Return `env` with the relay's variables, and with a token in every variable that held a real key."""
     tokens = {key.strip(): relay_env[name] for name, key in keys.items() if len(key) >= SHORTEST}
     swapped = {name: tokens.get(value.strip(), value) for name, value in env.items()}
     return {**swapped, **relay_env}
@@ -103,7 +103,7 @@ def _name_the_model(own: Trajectory, calls: tuple[ModelCall, ...]) -> None:
 
 
 def add_failures(own: Trajectory, seen: Trajectory) -> None:
-    """Say whether each command failed, where the CLI has told only the model."""
+    """Copy each command's status from the relay's trajectory to the CLI's own, where that has none."""
     told: dict[str, list[CallStatus]] = {}
     for _, call, result in seen.calls():
         if call.command and result:

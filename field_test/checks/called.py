@@ -148,7 +148,7 @@ class CalledCheck(TextCheck):
 
 
 def _is_named(call: ToolCall, tool: str) -> bool:
-    """Each CLI has its own way to name the tool of a server that the project has registered."""
+    """Whether a call is of this tool, under any CLI's name for it, such as `mcp__tide__count` for `count`."""
     name = call.function_name
     if name == "mcp_tool_call":
         name = str(call.arguments.get("tool"))
@@ -156,14 +156,14 @@ def _is_named(call: ToolCall, tool: str) -> bool:
 
 
 def _by_its_name(run: Invocation, program: str) -> Invocation:
-    """`node node_modules/tidewire/cli.js setup` is `tidewire setup` too."""
+    """Return `tidewire setup` for `node node_modules/tidewire/cli.js setup`, and any other command as it is."""
     file = "".join(run.arguments[:1]) if run.program in ("node", "python") else ""
     is_its_file = f"node_modules/{program}/" in file or file.endswith(f"bin/{program}")
     return Invocation(program, run.arguments[1:]) if is_its_file else run
 
 
 def _is_like(run: Invocation, wanted: Invocation) -> bool:
-    """`tidewire setup` is in `npx tidewire -v setup --site a`, and not in `tidewire help setup`."""
+    """Whether `run` does `wanted`. `npx tide -v setup --site a` does `tide setup`, and `tide help setup` does not."""
     if run.program != wanted.program or not wanted.flags <= run.flags or {"--help", "-h"} & (run.flags - wanted.flags):
         return False
     if wanted.subcommand and run.subcommand not in (None, wanted.subcommand):

@@ -179,7 +179,7 @@ class Check(CheckTable):
         return False
 
     def weighed(self, result: CheckResult) -> CheckResult:
-        """Return a result of this check with what the config says that it counts for."""
+        """Return a result with this check's `weight` and `critical`."""
         return result.replace(weight=self.weight, critical=self.critical, forbids=self.critical and self.forbids)
 
     def rests_on_absence(self, result: CheckResult) -> bool:
@@ -192,7 +192,7 @@ class Check(CheckTable):
         return self._rests_on_absence(holds=result.passed != self.negate)
 
     def _rests_on_absence(self, *, holds: bool) -> bool:
-        """The same, given whether the check's claim held before any `negate`."""
+        """Answer `rests_on_absence` for this type, given whether its claim held before any `negate`."""
         return False
 
     def fingerprint_fields(self) -> dict[str, Any]:
@@ -207,7 +207,7 @@ class Check(CheckTable):
         return None
 
     def problem_with_tools(self, servers_tools: Sequence[str], agent: Agent) -> str | None:
-        """Say the same once the MCP server under test, if there is one, has listed its tools."""
+        """Say why it could never pass with this agent and the tools that the MCP server lists, if so."""
         return None
 
     def graders(self, file: ConfigFile) -> list[Path]:
@@ -276,7 +276,7 @@ class TextCheck(Check):
         return literals + expressions
 
     def wording(self, context: CheckContext) -> str:
-        """Word the same as a claim."""
+        """Describe what must be found, as in `contain 'a' and match /b+/`."""
         claims = [f"contain {context.quote(context.fill(text))}" for text in self.contains]
         claims += [f"match /{context.fill(pattern)}/" for pattern in self.matches]
         return " and ".join(claims)

@@ -97,7 +97,7 @@ class Finished:
         return is_a_word or any(program in link.words[:1] for link in links(self.command))
 
     def _is_a_shells(self, line: str) -> bool:
-        """Whether a line comes from a shell, a launcher or the grader, and is no verdict such as `a.txt: not found`."""
+        """Whether a "not found" line is from a shell, a launcher or the grader, and not about the agent's work."""
         teller = _teller(line)
         return self._is_grader(line) or teller.endswith(("sh", "env")) or line.endswith("ENOENT")
 
@@ -153,7 +153,7 @@ class Finished:
         return None
 
     def _misused_tool(self) -> str | None:
-        """Find a tool of this machine's that never got to look. A `!` turns its error into a success."""
+        """Name a system tool, such as grep, that refused its arguments. Behind `!` that would look like a pass."""
         lines = [found.line for found in hints(self.output, "unknown-flag")]
         lines += [found.line for found in complaints(self.output, "bad-pattern")]
         for line in lines:

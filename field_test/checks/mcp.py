@@ -67,7 +67,7 @@ class McpCheck(Check):
         return super().problem(file)
 
     def evaluate(self, context: CheckContext) -> CheckOutcome:
-        """One entry that works is enough, as docs give the same server for several clients."""
+        """Start the servers that the agent added until one works. Docs give the same server for several clients."""
         claim = f"start and list {', '.join(self.tools) or 'a tool'}"
         subject = "an MCP server that the agent added" if self.server == "*" else f"the MCP server '{self.server}'"
         failures: list[str] = []

@@ -26,5 +26,5 @@ class Skill(SubjectTable):
 
     @property
     def source_text(self) -> str:
-        """A list stands for the config's folder, from which its paths lead."""
+        """The source as one path. For a list of folders that is ".", the config's own folder."""
         return self.source if isinstance(self.source, str) else "."

@@ -132,7 +132,7 @@ def _line(state: StateBlock, number: int) -> str:
 
 
 def _html_or_wrapper(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Take a container's tag as one line. CommonMark would take all up to the next blank line, and a fence with it."""
+    """Parse a tag such as `<Tab>` as one line. CommonMark would take a fence that follows it for HTML too."""
     line = _line(state, start)
     if _REAL_HTML.match(line):
         return html_block(state, start, end, silent)

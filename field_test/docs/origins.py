@@ -82,7 +82,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _matching_lines(lines: list[str], path: str, source: list[str]) -> dict[int, FileLine]:
-    """Any two docs share a few lines, so a source counts only if half of it, or half of the doc, is the same."""
+    """Map a doc's lines to the same lines of a source. It is empty unless half of the shorter one matches."""
     places = {}
     for start, source_start, size in SequenceMatcher(
         None, lines, source, autojunk=len(lines) > _LONG

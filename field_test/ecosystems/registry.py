@@ -78,7 +78,7 @@ class Registry(WebServer):
 
     @contextmanager
     def fetched_again(self, url: str, file_name: str) -> Iterator[Path]:
-        """A passing copy of an archive that was relayed. Nothing is kept of those, as they are rarely looked into."""
+        """Download a relayed archive again, into a temporary file. Few are ever looked into, so none is kept."""
         with tempfile.TemporaryDirectory() as folder:
             copy = Path(folder, file_name)
             with copy.open("wb") as file, closing(Fetcher(self.upstream).file(url)) as download:
@@ -119,7 +119,7 @@ class Registry(WebServer):
         return reached(roots, refused, requirements)
 
     def _subject_texts(self) -> Iterator[str]:
-        """The subject's docs, and its code too: a setup command may install packages that no doc names."""
+        """Yield the subject's docs and code. A setup command may install packages that no doc names."""
         for release in self.releases.values():
             yield from prose_and_code(release.archive)
         for url in list(self._subject_archives):

@@ -75,7 +75,7 @@ def _tls_context(route: _ConnectionKey) -> ssl.SSLContext:
 
 @cache
 def _client(pid: int, route: _ConnectionKey) -> httpx2.Client:
-    """One for each process: connections do not survive a fork."""
+    """Return the HTTP client for a route. `pid` is in the cache's key, since connections do not survive a fork."""
     import httpx2
 
     proxy = route.proxy

@@ -181,7 +181,7 @@ class Proxy(Server):
         return allowed
 
     def _find_asker(self, address: str, transport: Transport, client_port: int) -> None:
-        """The process must be found now, while it waits for its answer."""
+        """Record which process asked for an address. That can be seen only while it waits for the answer."""
         if len(self._askers[address]) < _MOST_ASKERS:
             self._askers[address].append(asker_at(transport, client_port))
 

@@ -28,7 +28,7 @@ def _is_same_fixture(file: ConfigFile, first: str, second: str) -> bool:
 
 
 def refuse_idle_limits(file: ConfigFile, checks: Iterable[CheckTable], settings: Sequence[ScenarioAndFixture]) -> None:
-    """Refuse a name in `scenarios` or `fixtures` by which a check would never run in any of these settings."""
+    """Raise if a check's `scenarios` or `fixtures` has a name in which that check could never run."""
     for check in checks:
         scenarios = list(dict.fromkeys(scenario for scenario, _ in settings))
         for name in check.scenarios or ():

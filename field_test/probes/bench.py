@@ -87,7 +87,7 @@ class Bench:
 
 
 def _ran(exit_code: int | None, why_ended: str, output: Captured) -> ProbeRun:
-    """Part the watchers' lines from the program's own."""
+    """Split a process's output into our watchers' reports and what the program itself printed."""
     crash, lacks, printed = None, [], []
     for line in output.both.split("\n"):
         if not line.startswith(_MARK):

@@ -32,7 +32,7 @@ def run(targets: Sequence[Target], bench: Bench) -> list[ProbeOutcome]:
 
 
 def _weighed(target: Target, outcome: ProbeOutcome, bench: Bench) -> ProbeOutcome:
-    """Hold nothing against the build that a sample may not mean."""
+    """Excuse a failed import if it shows an old version, is guarded, is a placeholder or may be a plugin's."""
     assert target.wanted and target.sample
     if outcome.state != "failed":
         return outcome

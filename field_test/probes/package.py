@@ -25,7 +25,7 @@ class Dependency:
 
 @dataclass(frozen=True)
 class Installed(ABC):
-    """Paths are from `folder`: the package's own in node_modules, or site-packages."""
+    """One installed version. Paths are from `folder`: the package's own in node_modules, or site-packages."""
 
     languages: ClassVar[tuple[str, ...]]  # that mark a sample's block
     loader: ClassVar[str]  # the script in inside/ that loads modules

@@ -22,7 +22,7 @@ class ProbeFailure:
 
     @property
     def is_new(self) -> bool:
-        """Whether the release works. Beside a crash that nothing explains, it need only start, as a server does."""
+        """Whether the same target works on the release. Against a fault or a doubt, it need only start there."""
         other = self.on_the_release
         if other is None:
             return False
@@ -35,7 +35,7 @@ class ProbeFailure:
 
 
 def weight_of(failure: ProbeFailure) -> Weight:
-    """What works on the release and fails on the build is a fault. Anything else needs evidence of its own."""
+    """Decide what a failure counts as. It is a fault if the release works, and otherwise keeps at most its weight."""
     outcome = failure.outcome
     may_be_the_runtime = failure.wants_another_runtime and outcome.reason not in _OF_THE_ARCHIVE
     if failure.is_new:

@@ -24,7 +24,7 @@ def run(targets: Sequence[Target], bench: Bench) -> list[ProbeOutcome]:
 
 
 def _run_twice(sample: Sample, bench: Bench) -> ProbeOutcome:
-    """Repeat what would count against the build, since a sample may fail by chance."""
+    """Run a sample, and once more if the result would count against the build, since it may be chance."""
     first = _run(sample, bench)
     if first.state != ("worked" if bench.is_release else "failed") or _run(sample, bench).state == first.state:
         return first

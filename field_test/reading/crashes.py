@@ -85,7 +85,7 @@ def _python_crash(trace: str) -> Crash | None:
 
 
 def _node_crash(text: str) -> Crash | None:
-    """Many programs catch every error only to print it. That counts if it is a defect, or a module is missing."""
+    """Read a Node stack trace. One that was caught and printed counts only for a defect or a missing module."""
     error = _NODE_ERROR.search(text)
     file = _NODE_FILE.search(text)
     if error is None or file is None:

@@ -142,7 +142,7 @@ def _parse(text: str, allow_duplicate_keys: bool = False) -> tuple[Mapping[objec
     from ruamel.yaml.error import YAMLError
 
     class Lenient(SafeConstructor):
-        """Python's reader alone refuses a date that no calendar has, and a lone `=`."""
+        """Reads YAML as the CLIs do, which take an impossible date or a lone `=` where Python would refuse it."""
 
     Lenient.add_constructor("tag:yaml.org,2002:timestamp", lambda reader, node: datetime.date.min)
     Lenient.add_constructor("tag:yaml.org,2002:value", lambda reader, node: node.value)

@@ -38,7 +38,7 @@ def find_commands(rows: Sequence[HelpRow], usage: str, own_name: re.Pattern[str]
 
 
 def _under_titles(rows: Sequence[HelpRow], own_name: re.Pattern[str]) -> Iterator[ListedCommand]:
-    """Those under a title such as "Commands"."""
+    """Yield the commands that are listed under a title such as "Commands"."""
     for section in dict.fromkeys(row.section for row in rows):
         is_of_commands = "command" in section or section == "topics"
         if is_of_commands and not _says(section, ("example", "option", "flag", "line")):
@@ -46,7 +46,7 @@ def _under_titles(rows: Sequence[HelpRow], own_name: re.Pattern[str]) -> Iterato
 
 
 def _in_section(rows: Sequence[HelpRow], own_name: re.Pattern[str]) -> Iterator[ListedCommand]:
-    """The rows that repeat the program's name, or else the outermost. Deeper ones carry on a description."""
+    """Yield a section's commands: the rows that start with the program's name, or else the least indented."""
     if any(own_name.match(row.text) for row in rows):
         for row in rows:
             prefix = own_name.match(row.text)
@@ -60,7 +60,7 @@ def _in_section(rows: Sequence[HelpRow], own_name: re.Pattern[str]) -> Iterator[
 
 
 def _subparsers(rows: Sequence[HelpRow], usage: str) -> Iterator[ListedCommand]:
-    """argparse lists its subparsers one step below a line that its usage follows with "..."."""
+    """Yield argparse's subcommands. They are indented below a row that the usage line follows with "..."."""
     for index, head in enumerate(rows):
         slot = head.text.split("  ")[0]
         if head.section == USAGE or slot.startswith("-"):
@@ -77,7 +77,7 @@ def _subparsers(rows: Sequence[HelpRow], usage: str) -> Iterator[ListedCommand]:
 
 
 def _in_usage(rows: Sequence[HelpRow], own_name: re.Pattern[str]) -> Iterator[ListedCommand]:
-    """Those in `tool <setup|verify>`, or in a line of usage for each."""
+    """Yield the commands that the usage names, as in `tool <setup|verify>` or in one usage line for each."""
     spelled_out: list[ListedCommand] = []
     for row in rows:
         prefix = own_name.match(row.text)

@@ -254,7 +254,7 @@ def _action(row: Manager, verb: str, *, only_asks: bool) -> Intent | None:
 
 
 def _initializer(spec: str) -> str:
-    """`npm create tide` runs create-tide, `npm create @acme/tide` @acme/create-tide, and `@acme` @acme/create."""
+    """Name the package that `npm create` runs: create-tide for `tide`, @acme/create-tide for `@acme/tide`."""
     if not spec.startswith("@"):
         return f"create-{spec}"
     if "/" in spec:

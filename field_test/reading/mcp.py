@@ -91,7 +91,7 @@ def entry_in_command(line: str) -> ServerEntry | None:
 
 
 def _added(words: Sequence[str]) -> ServerEntry | None:
-    """The options, and the server's name among them, come before its command."""
+    """Read the words after `mcp add`: options and the server's name, and then its command or URL."""
     name, env, rest = "", {}, list(words)
     while rest and rest[0] != "--" and (rest[0].startswith("-") or _is_an_assignment(rest[0]) or not name):
         word = rest.pop(0).removeprefix("--env=")

@@ -139,7 +139,7 @@ def cue(text: str, kind: Kind) -> Guess[Kind] | None:
 
 
 def last_cue(text: str, kind: Kind) -> Guess[Kind] | None:
-    """Look only in the last sentence, which is the one that leads up to a block."""
+    """Return a cue of this kind in the last sentence, which is the one that leads up to a block."""
     return cue(sentences(text)[-1], kind)
 
 
@@ -164,7 +164,7 @@ def asks_for_an_edit(sentence: str) -> bool:
 
 
 def comes_before(paragraph: str, code: str) -> bool:
-    """Whether a paragraph asks for something ahead of its block. "Create the config:" only says what that does."""
+    """Whether a paragraph asks for an edit before its block is run, and does not merely describe the block."""
     said = sentences(paragraph)
     if cue(" ".join(said[-2:]), "then-run"):
         return True

@@ -213,7 +213,7 @@ def _links(line: str, depth: int) -> tuple[Link, ...]:
 
 
 def _simple_commands(line: str) -> list[_Simple]:
-    """Walk the tree with a list and not by recursion: a thousand commands joined by `&&` are a thousand levels."""
+    """List a line's commands in the order in which they run. No recursion: each `&&` is one more level."""
     found: list[_Simple] = []
     waiting: list[tuple[Node | _Simple, bool, bool]] = [(_tree(line), False, False)]
     while waiting:
@@ -343,7 +343,7 @@ def _script_of(run: Invocation) -> str:
 
 
 def _within(outer: Link, inner: Link) -> Link:
-    """Give a command of an inner script what it has from the command that runs that script."""
+    """Return a command of an `sh -c` script with the launchers, redirections and place of that `sh`."""
     return replace(
         inner,
         run=replace(inner.run, launchers=(*outer.run.launchers, *inner.run.launchers)),

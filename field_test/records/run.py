@@ -54,7 +54,7 @@ class PlannedCell(CellKey):
 
     @property
     def arm_group(self) -> tuple[str, ...]:
-        """The same for the cells that differ in their arm alone."""
+        """A key that is shared by the cells which differ only in their arm."""
         return self.scenario, self.fixture, self.persona, self.agent
 
     @property
@@ -64,7 +64,7 @@ class PlannedCell(CellKey):
 
     @property
     def added_retries(self) -> int:
-        """Rounds added by `extend_to` have a pool of their own."""
+        """The size of the separate pool of retries for the rounds that `extend_to` adds."""
         return self.retries_for(self.added_rounds)
 
     def retries_for(self, rounds: int) -> int:

@@ -263,7 +263,7 @@ class Scorecard(Record):
 
     @property
     def critical_failures(self) -> list[CheckResult]:
-        """The critical checks that fail the gate. An infra fault leaves work undone, so then only one that forbids."""
+        """The failed critical checks. After an infra fault, which leaves work undone, only those that forbid."""
         return [check for check in self.checks if check.critical and check.failed and (check.forbids or not self.infra)]
 
     @property

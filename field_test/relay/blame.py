@@ -46,7 +46,7 @@ def setbacks(calls: Sequence[ModelCall]) -> list[Fault]:
 
 
 def blame_for_exit(calls: Sequence[ModelCall]) -> Fault | None:
-    """Blame the provider for an agent's bad exit, if the last that the agent got was silence, garbage or an outage."""
+    """Return a provider fault if the agent exited badly after a stalled call, a malformed answer or an outage."""
     main = _main(calls)
     if not main:
         return None

@@ -17,7 +17,7 @@ STYLES = {"pass": "bold green", "fail": "bold red", "void": "bold yellow", "inco
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        """Rich would exit 1, which is a verdict. A run goes on when its reader has left."""
+        """Drop further output once the reader has left, and go on. Rich would exit 1, which is a verdict."""
         os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
 

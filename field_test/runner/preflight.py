@@ -119,7 +119,7 @@ def is_settled(cells: Sequence[Cell], findings: Sequence[BuildFinding]) -> bool:
 
 
 def _sound(cells: Sequence[Cell], findings: Sequence[BuildFinding], *, has_docs: bool) -> list[Cell]:
-    """Pick the cells with docs, or those without, whose build is not at fault."""
+    """Return the cells whose build is not at fault, and whose `docs` equals `has_docs`."""
     faulty = {finding.source for finding in findings}
     return [cell for cell in cells if cell.planned.docs == has_docs and cell.planned.source not in faulty]
 

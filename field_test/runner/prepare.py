@@ -65,7 +65,7 @@ def how_it_ended(exit_code: int | None) -> str:
 
 
 def _commit_and_list(project: Path, places: Mapping[str, str]) -> Template:
-    """Each of the two reads every file, so they go side by side."""
+    """Commit the project and list it as a template, side by side, since each reads every file."""
     with ThreadPoolExecutor(1) as pool:
         committed = pool.submit(commit, project)
         template = Template.without_history(project, places)

@@ -72,7 +72,7 @@ class StoredArtifacts:
         return subject.restore(self.folder, stored)
 
     def _from_its_source(self, subject: Subject, source: Source, scratch: Path, redacted: str) -> Artifact:
-        """Make the build again, which does only if it comes out the same."""
+        """Rebuild from the source a build that was stored redacted. Raise unless it has the same fingerprint."""
         need = f"run {self.run.id} stored its build without the secret in {redacted}, and so needs '{source.text}'"
         try:
             artifact = subject.obtain(source, scratch)

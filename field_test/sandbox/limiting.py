@@ -29,7 +29,7 @@ class Allowance:
 
     @property
     def max_threads(self) -> int:
-        """Threads are no processes, as one Node has a dozen. But the kernel runs out of both alike."""
+        """The limit on threads. It is well above that on processes, as one Node has a dozen."""
         return 4 * self.table.max_processes + 1024
 
     def backstop(self) -> str:

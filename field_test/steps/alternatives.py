@@ -14,7 +14,7 @@ _NEARBY = 6  # commands on each side, among which such a twin is looked for
 
 
 def passed_over(candidates: Sequence[Candidate], reader: Reader) -> dict[Candidate, str]:
-    """Find the commands that a better-suited one stands in for, each with the manager of that one."""
+    """Map each command to skip, such as `yarn add tide` beside `npm i tide`, to the manager that is used instead."""
     managed = [candidate for candidate in candidates if candidate.uses]
     uses = {candidate.uses[0].manager: candidate.uses[0] for candidate in managed}
     ranks = {manager: _rank(use, reader) for manager, use in uses.items()}
@@ -50,7 +50,7 @@ def _their_blocks(candidates: Sequence[Candidate], losers: dict[Candidate, str])
 
 
 def _rank(use: ManagerUse, reader: Reader) -> tuple[bool, bool, int]:
-    """The project's own manager is best, and then one that this machine has."""
+    """Return a key that sorts the project's own manager first, and then those that this machine has."""
     is_own = use.manager == own_manager(use.family, reader.has_file)
     return not is_own, not reader.has_tool(use.manager), FAMILIES[use.family].index(use.manager)
 
@@ -80,7 +80,7 @@ def _is_labelled(candidate: Candidate) -> bool:
 
 
 def _gist(use: ManagerUse) -> str:
-    """What is installed or run. A program's own name is left out: it would make all of its commands look alike."""
+    """Return a key for what a manager is asked to do: the packages that it installs, or the subcommand it runs."""
     names = [name_in(word) for word in use.words]
     if use.installs:
         return " ".join(sorted(names))

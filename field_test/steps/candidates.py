@@ -50,7 +50,7 @@ class Candidate:
 
     @property
     def labels(self) -> list[str]:
-        """All that may say whom it is for: those, its tab and its heading."""
+        """The texts that may say whom it is for: its `leads`, its tab's title and its heading."""
         return [*self.leads, self.block.label if self.block else "", *(last.title for last in self.headings[-1:])]
 
     def is_led_by(self, kind: prose.Kind) -> bool:
@@ -61,7 +61,7 @@ class Candidate:
 
 
 def candidates_in(doc: Doc, reader: Reader) -> list[Candidate]:
-    """List them in the order of the text."""
+    """List a doc's commands, and its sentences that ask for something, in the order of the text."""
     found: list[Candidate] = []
     for part, following in zip(doc.parts, (*doc.parts[1:], None), strict=False):
         if isinstance(part, Block):
@@ -132,7 +132,7 @@ def _shown_after(lines: list[WrittenCommand]) -> dict[int, list[str]]:
 
 
 def _form_of(commands: list[WrittenCommand], block: Block, reader: Reader) -> Form:
-    """Authors also mark output, and the content of a .env file, as shell."""
+    """Decide what a block holds. Authors also mark output, and the content of a .env file, as shell."""
     if not commands:
         return "output"
     first = commands[0]

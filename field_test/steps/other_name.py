@@ -23,7 +23,7 @@ class OtherName:
 
 
 def other_name(steps: Sequence[Step], own: Own) -> OtherName | None:
-    """Find it. A name that is not alike counts only as a README's one install: other docs begin after theirs."""
+    """Find an install under another name. An unlike name counts only if it is a README's only install."""
     if not own.package or any(use.spec_of(own.package) for step in steps for use in uses_in(step.text)):
         return None
     installed = [

@@ -120,7 +120,7 @@ class _Planner:
         return replace(step, role=role, why=left_out.why, is_guess=not surely, may_fail=_may_fail(candidate))
 
     def _best_server(self) -> Candidate | None:
-        """Docs give one server for many clients, under any heading. Take the first with the fewest blanks."""
+        """Choose one of the docs' MCP configs, which repeat for each client: the first with the fewest blanks."""
         servers = [found for found in self._candidates if found.entry and not self._why_no_server(found)]
         return min(servers, key=lambda found: len(blanks_in(self._filled(found.text))), default=None)
 
@@ -205,7 +205,7 @@ class _Planner:
         return self._in_a_readme(candidate, text) if self._part.is_picked else None
 
     def _in_a_readme(self, candidate: Candidate, text: str) -> _Exclusion | None:
-        """Nobody has said that every block of a README's section on setting up is a step."""
+        """Say why a README's command is no step: it is an alternative, an example, part of a script or optional."""
         if self._stands_in_for_a_global_install(candidate):
             return _Exclusion("an alternative to the global install")
         if not self._may_have_made_files and self._runs_a_missing_script(text):
@@ -233,7 +233,7 @@ class _Planner:
         return {*firsts, *(found for found in given if any(found.line in lines for lines in above))}
 
     def _install_first(self, decided: Mapping[Candidate, Step]) -> list[Candidate]:
-        """Docs may open with a taste of the program. Put the section that installs it before the one that uses it."""
+        """Order the candidates, moving the section that installs the package before one that uses it."""
         order = list(decided)
         taken = [found for found in order if decided[found].role == "run"]
         install = next((found for found in taken if found.installs(self._reader.package)), None)

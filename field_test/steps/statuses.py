@@ -144,7 +144,7 @@ class Statuses:
         return next((note for note in reversed(self._notes.values()) if note in self._places), None)
 
     def _endings(self) -> Iterator[tuple[_StatusLine, Culprit]]:
-        """Yield each of the line's own commands that did not exit 0. Only the first word on its status is fresh."""
+        """Yield each own command of the line that did not exit 0, by the first note that gives its status."""
         told = set()
         for note in self._notes.values():
             pipeline = self._pipeline_before(note)
@@ -181,12 +181,12 @@ class Statuses:
         return pipeline
 
     def _ended_by_a_subshell(self, piped: _StatusLine, note: _StatusLine) -> list[_StatusLine]:
-        """In `echo y | (tide up); true` the note of `true` follows that of `echo`, and has both their statuses."""
+        """Return the members of a pipeline such as `echo y | (tide up)`, if `note` holds their two statuses."""
         lone = [one for one in self._lone_subshells if one.follows == piped.id and not self._is_piped(one)]
         return [piped, *lone] if lone and not note.starts_a_subshell and len(note.statuses.split()) == 2 else []
 
     def _is_whole(self, pipeline: Sequence[_StatusLine]) -> bool:
-        """Whether its last member was noted too. A loop or a subshell is not."""
+        """Whether bash noted a pipeline's last member too. It does not note a loop or a subshell."""
         link = self._link(pipeline[-1]) if pipeline else None
         return link is None or link.then != "|" or link.is_substituted
 

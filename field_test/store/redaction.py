@@ -65,7 +65,7 @@ def _forms(name: str, secret: Secret) -> Iterator[_Spelling]:
 
 
 def _escaped_forms(value: str, name: str) -> Iterator[_Spelling]:
-    """Each long line counts by itself too: a diff or a log puts its own marks between the lines of a private key."""
+    """Yield each escaped spelling of a secret, and of each of its long lines: a diff puts marks between those."""
     lines = [line.strip() for line in value.splitlines() if len(line) >= _SHORTEST_LINE]
     written = {spelling for text in (value, *lines) for spelling in spellings.escaped(text)}
     has_one_spelling = sum(b"\0" not in spelling for spelling in written) == 1
@@ -77,7 +77,7 @@ def _escaped_forms(value: str, name: str) -> Iterator[_Spelling]:
 
 
 def _forms_after_a_lead(setting: Setting, name: str) -> Iterator[_Spelling]:
-    """`PORT=3000` becomes `PORT=[redacted:…]`, and neither `REPORT=3000` nor `PORT=30001` does."""
+    """Yield the spellings of a short value with its name. They match `PORT=3000`, but not `REPORT=3000`."""
     whole = setting.lead + setting.value
     before = rb"(?:(?<!\w)|(?<=\\[nr]))" if whole[0].isalnum() else b""
     for spelling in spellings.escaped(whole):
@@ -90,7 +90,7 @@ def _forms_after_a_lead(setting: Setting, name: str) -> Iterator[_Spelling]:
 
 
 def _wrapped_form(spelling: bytes, marker: str) -> _Spelling:
-    """Encoders break their lines anywhere. One break cannot fall in both of the spelling's first two stretches."""
+    """Match an encoded secret with line breaks anywhere. Of its two search hints, a break can spoil only one."""
     pattern = (_LINE_BREAK + b"*+").join(re.escape(bytes([character])) for character in spelling)
     stretch = min(len(spelling) // 2, 16)
     return _Spelling(spelling, pattern, (spelling[:stretch], spelling[stretch : 2 * stretch]), marker.encode())
@@ -161,7 +161,7 @@ class Redactor:
         return value
 
     def _below(self, key: str, value: Any) -> Any:
-        """Redact a table's value. A key is the lead of a short one, as in `"DB_PASS": "abc"`."""
+        """Redact the value under a key. A secret too short to search for is known by its key: `"DB_PASS": "abc"`."""
         if isinstance(value, str) and looks_secret(key):
             for name, secret in self.secrets.items():
                 if secret == Setting(f"{key}=", value):

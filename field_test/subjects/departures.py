@@ -75,7 +75,7 @@ def objection(name: str, evidence: Evidence, may_change: Sequence[str] = (), tab
 
 
 def _is_own(departure: Departure, tried: CounterTest) -> bool:
-    """Whether the docs' steps do the same. A file's name and content may vary, unless the untouched copy fell short."""
+    """Whether the docs' own steps cause this departure too, or a like one if they worked."""
     if departure.kind in ("program", "error"):  # these show no deed of the steps
         return False
     if departure in tried.departures:
@@ -86,7 +86,7 @@ def _is_own(departure: Departure, tried: CounterTest) -> bool:
 
 
 def _place(departure: Departure) -> tuple[object, ...]:
-    """Return what two added files such as .cache/17.json and .cache/42.json share. Others must have one name."""
+    """Return a key that is the same for like departures, such as the added .cache/17.json and .cache/42.json."""
     if departure.kind != "added":
         return departure.kind, departure.name
     top, _, _ = posixpath.dirname(departure.name).partition("/")
@@ -94,7 +94,7 @@ def _place(departure: Departure) -> tuple[object, ...]:
 
 
 def _is_repair(departure: Departure, tried: CounterTest) -> bool:
-    """Whether the untouched build fails for want of it. No added package teaches a program a flag."""
+    """Whether this departure may be what mended the failure that the untouched build had."""
     if tried.finding == "refusal":
         return departure.kind not in ("package", "error")
     if tried.finding == "unexplained":
@@ -103,7 +103,7 @@ def _is_repair(departure: Departure, tried: CounterTest) -> bool:
 
 
 def _is_harmless(departure: Departure, tried: CounterTest) -> bool:
-    """Whether the attempt counts all the same. With an edit it does not: it tested another build."""
+    """Whether the attempt still counts with this departure. After an edit it does not: it tested another build."""
     if departure.is_slight:
         return tried.finding != "unexplained"
     return tried.finding == "works" and not departure.is_edit

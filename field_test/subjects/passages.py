@@ -69,7 +69,7 @@ def _small_files(project: Tree) -> Iterator[bytes]:
 
 
 def _is_telling(passage: Passage, told: str) -> bool:
-    """One guessable command between two code fences shows nothing, and nor does a line of the prompt."""
+    """Whether seeing this passage proves reading: it has two lines of words, and none that the agent was told."""
     if any(line in told for line in passage):
         return False
     return sum(map(has_words, passage)) >= 2

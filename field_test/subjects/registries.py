@@ -89,7 +89,7 @@ class WithRegistries:
         return {**env, **self.offer.point_clients()}
 
     def point_project(self) -> None:
-        """A Python project also gets the virtual environment that it would have beside a Python package."""
+        """Point the project's own settings at the registries, and give a Python project a virtual environment."""
         project = self.workspace.project
         if any((project / name).exists() for name in _OF_A_PYTHON_PROJECT):
             make_venv(self.workspace, python=None)

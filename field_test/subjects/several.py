@@ -185,7 +185,7 @@ class SeveralArtifacts:
         return replace(self, parts={kind: part.without_docs(docs, scratch) for kind, part in self.parts.items()})
 
     def stub_task(self, solution: Sequence[str] | None) -> StubTask:
-        """Each subject fills in its own fields, and leaves the others at their defaults."""
+        """Merge the subjects' tasks. Each fills in its own fields, and leaves the others at their defaults."""
         blank = vars(StubTask())
         task = StubTask()
         for part in self.parts.values():

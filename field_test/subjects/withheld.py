@@ -81,7 +81,7 @@ class Empty(Artifact):
 
 @dataclass(frozen=True)
 class EmptyOffer(Offer, Observer):
-    """There is nothing to wait for, so it is its own `Observer`."""
+    """An `Offer` of nothing. It has nothing to watch, so it is its own `Observer`."""
 
     is_withheld: bool
     services: Sequence[Server] = ()

@@ -65,7 +65,7 @@ def _parser() -> "Parser":
 
 
 def _missed_line_ends(root: "Node", source: bytearray) -> Iterator[int]:
-    """After `a | b | c` or `A=1 B=2`, the parser may read the next line as more words. Yield where each line ended."""
+    """Yield the line ends that tree-sitter reads past, as it may after `a | b | c` or `A=1 B=2`."""
     for command in (node for node in descendants(root) if node.type == "command"):
         for word, following in pairwise(child for child in command.children if child.type != "comment"):
             if b"\n" in source[word.end_byte : following.start_byte].replace(b"\\\n", b""):

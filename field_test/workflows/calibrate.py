@@ -91,7 +91,7 @@ def _source(ecosystem: str, scratch: Path) -> Path:
 
 
 def _record(agent: str, tried: Assessment, folder: Path) -> Calibration:
-    """An agent is unable if it failed, or never got as far as the docs. A fault of the machinery leaves it open."""
+    """Judge a calibration. An agent is unable if it failed or never got the docs. An infra fault leaves it open."""
     cards = tried.stored.cards
     calibration = Calibration(
         agent=agent,

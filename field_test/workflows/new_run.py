@@ -36,7 +36,7 @@ def execute_in(
 
 
 def launch_and_conclude(session: Session, folder: Path, plan: Plan, prepared: Prepared) -> Assessment:
-    """However the attempts end, the summary is written."""
+    """Launch the attempts, calibrate, and write the summary, even after an error or an interruption."""
     redactor = prepared.context.redactor
     try:
         launch_missing(session, folder, plan, prepared)

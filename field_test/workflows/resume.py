@@ -112,7 +112,7 @@ def _plan_again(folder: Path, run: Run, config_path: Path | None, given: Mapping
 
 
 def _refuse_lost_outcomes(stored: StoredRun) -> None:
-    """Running a round again whose failure may have been lost is the user's choice to make."""
+    """Raise if an attempt's outcome was lost. It may have failed, so only the user may have it run again."""
     for card in filter(rule.is_outcome_lost, stored.cards):
         raise GateError(
             f"cannot resume run {stored.run.id}, which is damaged: {card.detail}, and nothing says how that attempt "
@@ -121,7 +121,7 @@ def _refuse_lost_outcomes(stored: StoredRun) -> None:
 
 
 def _refuse_changes(run: Run, cells: Sequence[PlannedCell]) -> None:
-    """Attempts under two prompts, or judged by two sets of checks, do not add up to one verdict."""
+    """Raise if a cell's inputs, such as its prompt or its checks, have changed since the run began."""
     before = {cell.id: cell for cell in run.cells}
     changed: set[str] = set()
     if before.keys() != {cell.id for cell in cells}:
@@ -154,7 +154,7 @@ def _changes(old: PlannedCell, new: PlannedCell) -> set[str]:
 
 
 def _is_the_same_test(old: PassRate | None, new: PassRate | None) -> bool:
-    """`max_rounds` may grow, since the test's risks hold however long it runs."""
+    """Whether `pass_rate` is unchanged. `max_rounds` may grow, as the test's risks hold however long it runs."""
     if old is None or new is None:
         return old is new
     return new.max_rounds >= old.max_rounds and new.replace(max_rounds=old.max_rounds) == old

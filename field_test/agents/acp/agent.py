@@ -93,7 +93,7 @@ class AcpAgent(CommandAgent):
         return Setup({name: value for name, value in env.items() if value}, files)
 
     def launch(self, request: AgentRequest, transcript: Transcript) -> Launch:
-        """The protocol has no place for a persona that every agent reads, so it goes before the prompt."""
+        """Start the command. The persona goes before the prompt, since ACP has no field for it."""
         assert isinstance(transcript, AcpTranscript)
         transcript.server = None if self._known.servers_file else request.server
         command = fill_shell(self.command, {"model": self.model or ""})

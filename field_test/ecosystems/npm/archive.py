@@ -59,7 +59,7 @@ def read(archive: Path, docs: Sequence[str]) -> Contents:
 
 
 def _installed_path(member_path: str) -> str:
-    """Clients drop a tarball's top folder, whatever its name."""
+    """Return `bin/cli.js` for `package/bin/cli.js`. Clients drop the top folder, whatever its name."""
     return member_path.partition("/")[2]
 
 

@@ -43,7 +43,7 @@ def locate(workspace: Workspace, name: str) -> Iterator[Install]:
 
 
 def _asked_for(top: Tree, patterns: tuple[str, ...], name: str, shown: str = "~") -> Iterator[FolderFiles]:
-    """Yield the package's folder in each of the clients' small projects that names it."""
+    """Yield the package's folder in each project, such as npx makes in its cache, whose manifest lists it."""
     present = top.names()
     for pattern in patterns:
         if not fnmatch.filter(present, pattern.partition("/")[0]):  # as with most: this runs ten times a second
@@ -55,7 +55,7 @@ def _asked_for(top: Tree, patterns: tuple[str, ...], name: str, shown: str = "~"
 
 
 def _run_by_yarn(home: Tree, project: Tree, name: str) -> Iterator[Install]:
-    """`yarn dlx` removes its project at once, and leaves only a zip in the mirror. So does any install in a project."""
+    """Yield the zips that `yarn dlx` left in Yarn's cache, unless the project's own install explains them."""
     archives = home.glob(f"{YARN_GLOBAL}/cache/{name.replace('/', '-')}-npm-*.zip")
     if not archives or _is_locked(project, name):
         return

@@ -84,7 +84,7 @@ def unquoted(written: str) -> str:
 
 
 def _filled(text: str, environment: Mapping[str, str]) -> str:
-    """`${NAME}` stays as it is while NAME is unset, `${NAME?}` becomes empty, and a backslash protects either."""
+    """Expand variables as npm does. If unset, `${NAME}` stays and `${NAME?}` is empty. A backslash escapes either."""
 
     def value_of(match: re.Match[str]) -> str:
         backslashes, name, is_optional = match.groups()

@@ -122,7 +122,7 @@ def _manifest(folder: Path) -> dict[str, Any]:
 
 
 def _choose_manager(source: Path, manifest: dict[str, Any]) -> tuple[Publisher, list[str]]:
-    """The project's own. Where that is not installed, npm stands in, unless it would pack something else."""
+    """Return the manager to pack with, and warnings. npm stands in for a missing one if it would pack the same."""
     special = beyond_npm(manifest)
     manager = manager_of(source.resolve()) or (PNPM if special else NPM)
     if manager is NPM and special and special != "publishConfig.directory":
@@ -137,7 +137,7 @@ def _choose_manager(source: Path, manifest: dict[str, Any]) -> tuple[Publisher, 
 
 
 def _ignores_scripts(manager: Publisher, source: Path, run: RunCommand) -> bool:
-    """npm is asked where it sees the user's settings. pnpm is not, since it may run the project's code to answer."""
+    """Whether the user has set `ignore-scripts`. pnpm is asked through `run`, as it may run the project's code."""
     question = ["config", "get", "ignore-scripts"]
     if run_on_host(["npm", *question, "--workspaces=false"], source, timeout=60).out.strip() == "true":
         return True

@@ -70,7 +70,7 @@ class NpmRegistry(Registry):
         return Response(json.dumps(document), mimetype=_JSON) if document else None
 
     def _service(self, request: Request) -> Response | None:
-        """Audits, search and signing keys. They go up without credentials, and no install depends on them."""
+        """Relay a request for an audit, a search or signing keys, without credentials. No install depends on it."""
         is_allowed = request.method == "GET" or request.path.startswith("/-/npm/v1/security/")
         if any(release.stands_alone for release in self.releases.values()):  # a search may answer with a readme
             is_allowed = re.fullmatch(r"/-/npm/v1/(keys|security/[\w/-]+)", request.path) is not None
@@ -96,7 +96,7 @@ class NpmRegistry(Registry):
         return Response(document, mimetype=_JSON)
 
     def _is_released_with_subject(self, name: str) -> bool:
-        """The subject, or a package of its scope. Every other one keeps its dates, and the protection of them."""
+        """Whether a package is the subject or in its scope. Only those are backdated."""
         return name.partition("/")[0] == self.subject.partition("/")[0]
 
     def _relinked(self, name: str, document: bytes) -> bytes:
@@ -155,7 +155,7 @@ class NpmRegistry(Registry):
 
 
 def _backdated(document: bytes) -> bytes:
-    """A package document with nothing new in it. pnpm and Yarn pass over a release in its first day."""
+    """Return a package document with old dates, since pnpm and Yarn skip a release that is under a day old."""
     content = parsed(document.decode("utf-8", "replace"))
     if "versions" not in content:
         return document

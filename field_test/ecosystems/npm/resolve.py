@@ -131,7 +131,7 @@ def _look_up(project: Tree, folder: str, key: str) -> Files | None:
 
 
 def _undeclared(project: Tree, folder: Folder, name: str) -> Files | None:
-    """A copy that a folder holds without asking for it. Below the root, one that another package brought is not its."""
+    """Return a copy in a folder's node_modules that its manifest omits. Below the root, not a transitive one."""
     if "node_modules" not in folder.names:
         return None
     files = _in_node_modules(project, folder.path, name)

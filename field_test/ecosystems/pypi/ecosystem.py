@@ -54,14 +54,14 @@ class Pypi:
         return canonicalize_name(name)
 
     def require_client(self, upstream: Upstream) -> None:
-        """pip is installed with field-test."""
+        """Do nothing, since pip is installed with field-test."""
 
     def manifest(self, source: Tree) -> dict[str, Any]:
         project = manifests.toml(source, "pyproject.toml")
         return manifests.table(project, "project") or manifests.table(project, "tool", "poetry")
 
     def source_patterns(self, pattern: str) -> list[str]:
-        """It may also be under src/ or the like, or at the top for the build to move."""
+        """Add the same path under src/ or the like, and the bare name at the top, which a build may move."""
         at_the_top = [] if is_glob(pattern) else [posixpath.basename(pattern)]
         return [pattern, f"*/{pattern}", *at_the_top]
 

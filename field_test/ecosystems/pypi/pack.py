@@ -68,7 +68,7 @@ def pip_wheel(wanted: str, out_dir: Path, package: Package, run: RunCommand, env
 
 
 def _is_poetry(source: Path) -> bool:
-    """`poetry build` makes its wheel from the folder, and a project may keep files for the wheel out of the sdist."""
+    """Whether Poetry builds it. Poetry makes the wheel from the folder, and not by way of the sdist."""
     build_system = manifests.table(manifests.toml(Tree(source.resolve()), "pyproject.toml"), "build-system")
     return str(build_system.get("build-backend", "")).startswith("poetry")
 

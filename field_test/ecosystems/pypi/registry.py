@@ -24,7 +24,7 @@ _PATH = re.compile(r"/simple/(?P<project>\w[\w.-]*)/?|/files/(?P<owner>\w[\w.-]*
 
 
 class PypiRegistry(Registry):
-    """One index that stands for all of the user's. A second one with a higher version would beat the build."""
+    """A loopback index that merges all of the user's. Given a second index, pip might take a higher version there."""
 
     def __init__(self, upstream: Upstream, releases: Sequence[Release]) -> None:
         super().__init__(upstream, releases)

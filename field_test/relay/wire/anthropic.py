@@ -39,7 +39,7 @@ def _messages(message: Json) -> Iterator[Message]:
 
 
 class AnthropicReply(Reply):
-    """Its counts of tokens come in two events, and a later count replaces an earlier one."""
+    """An answer of Anthropic's Messages API. Tokens are counted in two events, and the later count wins."""
 
     def __init__(self) -> None:
         super().__init__()

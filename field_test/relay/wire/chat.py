@@ -25,7 +25,7 @@ def _message(message: Json) -> Message:
 
 
 class ChatReply(Reply):
-    """A stream has tokens only if the agent asked for them. Some servers end one with no `[DONE]`."""
+    """An answer of Chat Completions. A stream has token counts only if asked, and may end with no `[DONE]`."""
 
     def read_ending(self, event: Any) -> None:
         match event:

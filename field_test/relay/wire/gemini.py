@@ -49,7 +49,7 @@ def _tool_message(result: Json) -> Message:
 
 
 class GeminiReply(Reply):
-    """Each event is shaped like a whole answer. A prompt that is blocked gets no `finishReason`."""
+    """An answer of Gemini's API. Each event is shaped like a whole one. A blocked prompt has no `finishReason`."""
 
     def read_ending(self, event: Any) -> None:
         match event:

@@ -48,7 +48,7 @@ def _message(item: Json) -> Message:
 
 
 class ResponsesReply(Reply):
-    """Each item comes whole after its deltas, and perhaps again in the closing event, so the deltas are not read."""
+    """An answer of OpenAI's Responses API. Each item also comes whole, so its deltas are not read."""
 
     def __init__(self) -> None:
         super().__init__()

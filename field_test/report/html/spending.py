@@ -26,7 +26,7 @@ def by_model(stored: StoredRun) -> ReportTable:
 
 
 def _summed(calls: Sequence[ModelCall]) -> list[str]:
-    """The cost is unknown if any call that used tokens has no price."""
+    """Total the calls, faults, tokens and cost. The cost is unknown if any call that used tokens has no price."""
     tokens = [call.tokens for call in calls if call.tokens]
     costs = [call.cost_usd for call in calls if call.tokens]
     counts = [len(calls), sum(call.ending in _FAULTS for call in calls)]

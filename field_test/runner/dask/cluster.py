@@ -21,7 +21,7 @@ _WITHOUT_WORKERS = 20.0  # seconds, which lets a restarted worker come back
 
 
 class Cluster:
-    """Stands where the gate's own workers do, under the same schedule."""
+    """An `Executor` that runs the attempts on a Dask cluster."""
 
     def __init__(self, address: str, folder: Path, plan: Plan) -> None:
         self._client = _connect(address)

@@ -86,7 +86,7 @@ def close(bundle_id: str) -> None:
 
 
 def _is_first_run(bundle: RunBundle, key: AttemptKey) -> bool:
-    """Dask gives a dead worker's task to another, which would be a second launch that nobody knows of."""
+    """Claim an attempt. False if Dask has handed on a dead worker's task, which must not be launched twice."""
     from distributed import Event
 
     claim: Any = Event(f"{bundle.id}-{key.cell}-{key.round}-{key.attempt}")  # type: ignore[no-untyped-call]

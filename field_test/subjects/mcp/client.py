@@ -30,7 +30,7 @@ logging.disable()  # the SDK logs what we report
 
 
 class HandshakeError(Exception):
-    """The server failed the handshake. The arguments are a `Problem` of `handshake.py`, and a sentence."""
+    """The server failed the handshake. The arguments are a `HandshakeFlaw` and a sentence."""
 
 
 @asynccontextmanager
@@ -99,7 +99,7 @@ async def tools_of(client: Client) -> list[Json]:
 
 
 def _check_schemas(tool: Json) -> None:
-    """Servers write both drafts, often without saying which. Patterns are left alone, as they are JavaScript's."""
+    """Raise if a tool's schema is valid in neither draft 7 nor 2020-12. Its JavaScript patterns are not checked."""
     for key in ("inputSchema", "outputSchema"):
         drafts = (Draft7Validator, Draft202012Validator)
         errors = [next(draft(draft.META_SCHEMA).iter_errors(tool.get(key, {})), None) for draft in drafts]

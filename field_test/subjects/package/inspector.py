@@ -32,7 +32,7 @@ class InstallState:
         return all(departure.kind != "missing" for departure in self.departures)
 
     def as_the_build(self) -> "InstallState":
-        """Take a copy that differs for the build under test. A counter-test tells what its departures mean."""
+        """Count an altered copy as the build under test. A counter-test then judges its departures."""
         if self.evidence.state is not State.ALTERED:
             return self
         evidence = self.evidence.replace(state=State.INTACT, detail=_unpacked_with(self.evidence.docs))

@@ -198,14 +198,14 @@ class PackageObserver:
 
 
 def _as_offered(at_end: Evidence, transcript: Transcript) -> Evidence:
-    """Docs that the project starts with have arrived once there is a model to read them."""
+    """Mark a preinstalled package's docs as arrived, provided that the agent's model has answered."""
     if transcript.has_answered:
         return at_end.replace(arrived="offered")
     return at_end.replace(lacking=Fault(reason=Reason.AGENT_START, detail="the agent's model never answered"))
 
 
 def _not_upgraded(at_end: Evidence, downloaded: bool, was_shown: bool) -> Evidence:
-    """Weigh an attempt that ends on the version that it began with, which is no wrong build of the agent's."""
+    """Judge an attempt that is still on the old version. The new docs arrived only if downloaded or shown."""
     evidence = at_end.replace(downloaded=downloaded, detail=f"still at {at_end.version}, where the project began")
     if downloaded or was_shown:
         return evidence.replace(arrived="earlier" if downloaded else "read")

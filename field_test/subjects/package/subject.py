@@ -178,7 +178,7 @@ class PackageArtifact:
         return line  # a doc ships as it was written
 
     def found_in_fixture(self, project: Tree) -> str | None:
-        """Another version is welcome: that is an upgrade, and stays a wrong build until the agent has done it."""
+        """Return where a fixture has this very build. Another version is allowed: the task is then an upgrade."""
         if "project" not in self.subject.package.places:
             return None
         if not self.subject.lists_docs:  # having it audits nothing
@@ -191,7 +191,7 @@ class PackageArtifact:
         return None
 
     def passages_in(self, project: Tree) -> frozenset[Passage]:
-        """What the version to upgrade from says too is in the project as well, among its dependencies."""
+        """Find the docs' passages that the project holds too, in its own files or in the version to upgrade from."""
         found = passages_in_project(project, self.docs.values())
         if self.build is None or self.build.earlier is None:
             return found
@@ -249,7 +249,7 @@ class PackageOffer(Offer):
 
     @property
     def _address(self) -> str | None:
-        """Where clients are sent. A wrapper may have a loopback of its own, so there it is upstream if that will do."""
+        """The registry's URL for clients. None sends them upstream, since a wrapper may not reach our loopback."""
         subject = self.artifact.subject
         sandbox = subject.file.config.sandbox
         upstream_will_do = self.artifact.build is None and not subject.upstream.credentials

@@ -36,7 +36,7 @@ class Watch:
         self._thread.join()
 
     def survey(self) -> list[InstallState]:
-        """Examine every copy. One that differs is the build still, if the build was fetched or has been seen."""
+        """Examine every copy. An altered one counts as the build if the build was fetched or has been seen."""
         states = self._inspector.survey()
         was_seen = self.intact is not None or self._inspector.best(states).evidence.state is State.INTACT
         was_served = self._was_served()
@@ -86,6 +86,6 @@ class Watch:
 
 
 def _edits_in(states: list[InstallState]) -> set[Departure]:
-    """Collect how the build's copies differ, but for one that is halfway in or out."""
+    """Collect the departures of the build's copies, except a copy that an installer is still writing or removing."""
     builds = [state for state in states if state.is_whole and state.evidence.state is State.INTACT]
     return {departure for state in builds for departure in state.departures}

@@ -68,7 +68,7 @@ class Bare:
         return [dict(zip(("mode", "type", "sha", "path"), line.split(None, 3), strict=True)) for line in lines]
 
     def _make(self, local_folder: Path) -> None:
-        """The other refs' trees are copied from the repository that has them. Without that, those refs are left out."""
+        """Create the bare repository. Other branches and tags are copied from the user's, or left out if that fails."""
         manifest = self._build.manifest
         self.git("init", "--quiet", "--bare", f"--initial-branch={manifest.branches[0]}")
         if manifest.others:

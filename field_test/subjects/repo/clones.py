@@ -35,7 +35,7 @@ class RepoObserver(SiteObserver):
         return replace(delivery, evidence=delivery.evidence.replace(departures=departures))
 
     def _copies(self) -> Iterator[Tree]:
-        """An installer's copy in its cache is none of the agent's."""
+        """Yield each copy of the repository in the workspace, except those in an installer's cache."""
         whole = Tree(self.workspace.root)
         ending = f"/{next(iter(self.build.docs))}"
         for path, _ in whole.walk():

@@ -50,7 +50,7 @@ class RepoServer(DocServer):
         return self._repo.addresses
 
     def env(self) -> Mapping[str, str]:
-        """Go would otherwise ask its module proxy, which has the published code."""
+        """Set GOPRIVATE, or Go would ask its module proxy, which has the published code."""
         return {"GOPRIVATE": self.address.host + self.address.path}
 
     def claims(self, request: Request) -> bool:
@@ -195,7 +195,7 @@ class RepoServer(DocServer):
         return self.whole("\n".join(lines).encode(), _HTML, docs)
 
     def _archive(self, wanted: Wanted) -> Response:
-        """Its folder is named as the host names it: tide-main, or for the tag v1.2.0, tide-1.2.0."""
+        """Answer with a zip or a tarball. Its top folder is named as on the host: tide-main, or tide-1.2.0."""
         commit, _ = self._place(wanted)
         ref = wanted.at.removeprefix("refs/heads/").removeprefix("refs/tags/") or self._manifest.branches[0]
         version = ref[1:] if ref[0] == "v" and ref[1:2].isdecimal() else ref
@@ -206,7 +206,7 @@ class RepoServer(DocServer):
 
     @cached_property
     def _exported_docs(self) -> list[Page]:
-        """Those that no `export-ignore` keeps out of an archive."""
+        """List the docs that an archive has. `export-ignore` keeps a file out."""
         tar = self._bare.git("--literal-pathspecs", "archive", self._bare.commit, *self._build.docs)
         return [doc for doc in self._docs if doc.data in tar or f"{doc.file}\0".encode() in tar]
 

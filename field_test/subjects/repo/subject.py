@@ -130,11 +130,11 @@ class RepoArtifact(ZippedArtifact):
         return "published"
 
     def passages_in(self, project: Tree) -> frozenset[Passage]:
-        """Only a fetch is evidence, so it does not matter what a fixture holds."""
+        """Return none. Only a fetch is evidence, so it does not matter what a fixture holds."""
         return frozenset()
 
     def without_docs(self, docs: Iterable[bytes], scratch: Path) -> Artifact:
-        """The docs and their copies are emptied, since a build may need its README to be there."""
+        """Return it with the docs and their copies emptied, not removed: a build may need its README to exist."""
         texts = DocTexts(docs)
         with zipfile.ZipFile(self.build.archive) as packed:
             small = ((path, entry) for path, entry in files_in(packed) if entry.file_size <= limits.TEXT_FILE)

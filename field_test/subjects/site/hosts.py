@@ -114,7 +114,7 @@ def _netlify_rule(entry: dict[str, Any], address: Address) -> RedirectRule:
 
 
 def _vercel_rule(entry: dict[str, Any], address: Address) -> RedirectRule:
-    """`source` is in the syntax of path-to-regexp. A redirect comes before the files, and a rewrite after them."""
+    """Read a redirect or a rewrite of vercel.json. Its `source` is in the syntax of path-to-regexp."""
 
     def part(found: re.Match[str]) -> str:
         before, name, own, times, plain = found.groups()

@@ -73,7 +73,7 @@ class SiteObserver(Offer, Observer):
         return [address.host for address in self.server.addresses]
 
     def _shown(self, fetched: Sequence[Page], transcript: Transcript, told: str) -> Shown | None:
-        """Say the most that the agent's own model got of any of these pages."""
+        """Say how much of these pages reached the agent's model, at the most: a whole page, a summary or less."""
         sought = [reading.telling_lines(page, told) for page in fetched[:_MOST_WEIGHED]]
         every_line = [line for lines in sought for line in lines]
         found = reading.found_among(every_line, transcript.shown())
@@ -103,7 +103,7 @@ class SiteObserver(Offer, Observer):
 
 
 def _troubled_scripts(requests: Sequence[SiteRequest], transcript: Transcript) -> tuple[Departure, ...]:
-    """An agent whose `curl … | sh` failed may have got the script again to mend it, or have done its work by hand."""
+    """Return a departure if a script was fetched twice or gave an error, since the agent may have mended it."""
     scripts = [request.path for request in requests if request.status == 200 and request.path.endswith(_SCRIPTS)]
     output = chain(transcript.tool_output.pieces(), [transcript.error_output])
     if len(set(scripts)) < len(scripts) or (scripts and any(hint(piece, *_TROUBLE) for piece in output)):
@@ -112,7 +112,7 @@ def _troubled_scripts(requests: Sequence[SiteRequest], transcript: Transcript) -
 
 
 def mended(name: str, evidence: Evidence) -> list[CheckResult]:
-    """What was fetched is the reader's to edit and to build in, so that counts only where the docs fail without it."""
+    """Return a failed check if the agent changed what it fetched, and the docs fail without that change."""
     tried = evidence.counter_test
     found = objection(name, evidence) if tried and tried.finding in ("fault", "unexplained") else None
     return [found] if found else []

@@ -136,7 +136,7 @@ class SiteArtifact(ZippedArtifact):
         return stored.replace(served=not self.build.is_published)
 
     def passages_in(self, project: Tree) -> frozenset[Passage]:
-        """Only a fetch is evidence of a site, so it does not matter what a fixture holds."""
+        """Return none. Only a fetch is evidence of a site, so it does not matter what a fixture holds."""
         return frozenset()
 
     def without_docs(self, docs: Iterable[bytes], scratch: Path) -> Artifact:

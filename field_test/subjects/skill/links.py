@@ -16,7 +16,7 @@ _RELATIVE_LINK = re.compile(r"\]\(<?(?![a-zA-Z][\w+.-]*:|[#/$~{<])([^)\s>#?]+)")
 
 
 def dead_links(bundle: Bundle) -> Iterator[tuple[str, int, str]]:
-    """Yield each with its doc and its line. An agent takes a path from the doc's folder, or else from the skill's."""
+    """Yield the doc, line and target of each link that leads nowhere, from the doc's folder or the skill's."""
     for doc, path in bundle.doc_paths.items():
         bases = [posixpath.dirname(path), "", *(folder for folder in bundle.names if path.startswith(folder))]
         for line, target in _links_in(doc, decode(bundle.files[path].data)):

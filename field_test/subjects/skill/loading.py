@@ -47,7 +47,7 @@ class Sought:
 
 @dataclass(frozen=True)
 class Loading:
-    """The answer, in words too. None is for an attempt that cannot tell."""
+    """Whether a skill was loaded, and how that shows. `loaded` is None where it cannot be seen."""
 
     loaded: bool | None
     detail: str

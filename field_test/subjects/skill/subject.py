@@ -70,7 +70,7 @@ class SkillSubject(Subject):
         )
 
     def obtain(self, source: Source, scratch: Path, gated: Artifact | None = None) -> Artifact:
-        """Pack the folder. A skill is not published, so the rerun of a package beside it has the one that was gated."""
+        """Pack the folder. A skill is never published, so a rerun gets the one that was `gated`."""
         if gated is not None:
             return gated
         in_the_tree = source.path or self.file.resolve(self.skill.source_text)
@@ -194,7 +194,7 @@ class SkillOffer(Offer):
     copies: Copies
 
     def add_files(self, agent: Agent | None) -> Sequence[Path]:
-        """A plugin goes in whole where it is loaded so, and where the docs' steps may name its files."""
+        """Copy the skills into the project, or the whole plugin for an agent that loads one. A stub gets both."""
         has_plugins = self.bundle.is_plugin and agent is not None and agent.has_plugins
         if not has_plugins:
             self.copies.add(agent.skill_folders if agent else SKILL_FOLDERS)
@@ -222,7 +222,7 @@ def _plugin(files: SkillFiles, shown_as: str) -> Bundle:
 
 
 def _refuse_namesakes(skills: Sequence[tuple[str, str]]) -> None:
-    """Each is given by its name and its folder."""
+    """Raise if two of these skills, each a name and a folder, have the same name."""
     for (name, one), (other_name, other) in combinations(skills, 2):
         if name.lower() == other_name.lower():
             raise GateError(f"two skills are named '{name}', in {one} and {other}. An agent would be offered only one")

@@ -83,7 +83,7 @@ class Follower:
         return {ran.step: OnRelease(name, ran, before.known.is_engine_too_old) for ran in compared}
 
     def _other_name(self, job: Job, followed: Followed) -> OtherName | None:
-        """Docs may install a package that brings the build along, so see what their own install does."""
+        """Find an install under another name, and replay it to make sure that it does not bring the build along."""
         own_steps = [step for step in followed.steps if step.why != ADDED]
         found = other_name(own_steps, followed.known.own)
         if found is None:
@@ -120,7 +120,7 @@ def _steps_of(ran: Sequence[Ran]) -> list[Step]:
 
 
 def _is_worth_comparing(example: Ran) -> bool:
-    """One that never ends, or that only complains of a file of the reader's, does so on the release too."""
+    """Whether to try a failed example on the release. Not if it never ends, or lacks a file of the reader's."""
     if example.worked or example.result.ending != "exited":
         return False
     return example.crash is not None or not any(map(looks_like_a_path, example.tests.absent))

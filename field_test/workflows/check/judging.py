@@ -79,7 +79,7 @@ class Judge:
         return ProjectRecord(scenario=scenario, fixture=fixture, steps=tuple(steps), checks=tuple(checks))
 
     def lint_problems(self, examined: Examined) -> Iterator[Problem]:
-        """Only a command or flag that the build lacks is a fault. A lint that could not look only warns."""
+        """Turn lint's findings into problems. Only a command or a flag that the build lacks is a fault."""
         for finding in examined.findings:
             if reason_to_accept(finding, self.config.lint.accept):
                 continue
@@ -156,7 +156,7 @@ class Judge:
         return self._at(other.step, Blame("doubt", "other-name", message, f"Give the install of {package}"))
 
     def _lacks_steps(self, seen: Seen) -> bool:
-        """Docs need no steps, unless they were named for theirs, a check waits on them, or there is no package."""
+        """Whether the docs have no steps where some are needed: by `follow`, by a check, or for lack of a package."""
         followed = seen.followed
         if any(step.why != ADDED for step in followed.commands):
             return False
@@ -182,7 +182,7 @@ class Judge:
         return self.place(doc, parts[0].line if parts else 1)
 
     def _other_build(self, followed: Followed) -> Iterator[Problem]:
-        """Steps that worked on another version than the build say nothing of the build."""
+        """Yield `wrong-build` if the steps worked, but not with the build under test."""
         evidence = followed.package_evidence
         if evidence is None or evidence.state is State.INTACT:
             return
@@ -232,7 +232,7 @@ class Judge:
 
 
 def _as_it_ran(record: StepRecord, ran: Ran, followed: Followed, is_blamed: bool) -> StepRecord:
-    """An example that failed with no evidence against it counts as not run."""
+    """Fill in how a step ended. An example that failed with no evidence against it counts as not run."""
     record = record.replace(exit_code=ran.result.exit_code, seconds=ran.result.seconds)
     is_an_example = ran.step.role != "run"
     if ran.worked and not is_blamed:
@@ -255,7 +255,7 @@ def _check_record(result: CheckResult) -> CheckRecord:
 
 
 def _unless_on_another_version(found: Blame, followed: Followed) -> Blame:
-    """What failed on another version than the build is no fault of the build's."""
+    """Turn a fault into `wrong-build` if the step ran on another version than the build."""
     evidence = followed.package_evidence
     if found.level != "fault" or evidence is None or evidence.state is not State.OTHER_VERSION:
         return found

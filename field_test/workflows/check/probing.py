@@ -146,7 +146,7 @@ class _InstalledProject:
         return second
 
     def _with_no_host(self) -> AbstractContextManager[Environment]:
-        """Nobody chose a probe as they chose the steps, so it gets none of the hosts that those may reach."""
+        """Return the same workspace with no host allowed. `allow_hosts` is for the steps, which the user wrote."""
         context, workspace = self.environment.context, self.environment.workspace
         if context.isolation.view is None or context.isolation.allow_hosts == ():
             return nullcontext(self.environment)

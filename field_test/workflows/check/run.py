@@ -175,7 +175,7 @@ def _meet_the_server(
 
 
 def _finish_trying(trying: Pending[Tried] | None, found: _Found) -> Tried | None:
-    """Wait for the probes and the lint. Their install does for a trial, so long as it works."""
+    """Wait for the probes and the lint. Warn if either could not look."""
     try:
         tried = trying.result() if trying else None
     except GateError as error:
@@ -213,7 +213,7 @@ def _judge(
 
 
 def _after_a_trial(session: Session, artifact: Artifact, seen: Seen, problem: Problem) -> Problem:
-    """The lint could not install the build either, so ask the gate's trial whether that is the build's fault."""
+    """Judge a failed install step again, by the gate's own trial install of the build."""
     if not uses_in(problem.command) or any(ran.was_cut_off for ran in seen.followed.ran if not ran.worked):
         return problem
     try:

@@ -108,7 +108,7 @@ def _flags(request: CheckRequest, folder: Path, source: str | None) -> Flags:
 
 
 def _inferred_config(inferred: Inferred, request: CheckRequest) -> Config:
-    """The source is the archive that was just built. A doc that --follow names is under test, whatever was guessed."""
+    """Make a config for the archive that was just built. Docs that --follow names replace those guessed."""
     draft = inferred.draft
     named = [path for reference in request.follow for path in docs_named(reference.partition("#")[0], inferred.texts)]
     package = {"name": draft.name, "ecosystem": draft.ecosystem, "source": str(inferred.archive)}
@@ -145,7 +145,7 @@ def _cells(file: ConfigFile, flags: Flags, request: CheckRequest) -> list[Cell]:
 
 
 def _is_same(cell: Cell, other: Cell) -> bool:
-    """Scenarios that differ only in what an agent is told are one and the same to a script."""
+    """Whether two cells are the same to a script, differing only in what an agent is told."""
     keys = ("source", "follow", "loads", "fill", "env", "checks")
     return cell.fixture == other.fixture and all(getattr(cell.task, key) == getattr(other.task, key) for key in keys)
 

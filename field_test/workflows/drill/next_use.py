@@ -60,7 +60,7 @@ def judge(signals: SuccessSignals, trajectory: Trajectory, *, checks_passed: boo
 
 
 def _judge_control(uses: Sequence[_ProgramRun], finished: bool) -> Judged:
-    """Any try fails a control. Only an agent that finished has shown that it would make none."""
+    """Judge a control. Any try fails it, and it succeeds only if the agent finished without one."""
     for use in uses:
         if use.is_a_try:
             return Judged(use.move, use.line, succeeded=False, in_the_end=False)
@@ -144,7 +144,7 @@ def _by_status(signals: SuccessSignals, chain: list[Link], place: int, failed: b
 
 
 def _by_output(signals: SuccessSignals, output: str, number: int, total: int, is_alone: bool) -> Move:
-    """How use `number` of the line's `total` ended. They share one output, in which order is all there is."""
+    """Tell from a line's output how use `number` of its `total` ended, by the order of what was printed."""
     seen = _outcomes_printed(signals, output, is_alone)
     if not seen:
         return Move.UNCLEAR

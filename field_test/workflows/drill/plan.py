@@ -59,7 +59,7 @@ class DrillPlan:
 
     @property
     def warnings(self) -> list[str]:
-        """A drill is judged by its commands, so it can do without checks."""
+        """The gate's warnings on the build and the cost. A drill needs no checks, so there is none on those."""
         paid = [agent for agent in self.agents if not is_stub(agent.name)]
         max_cost = self.flags.max_cost or self.file.config.max_cost
         return [

@@ -72,7 +72,7 @@ def comparisons(
 
 
 def _pools(trials: Sequence[DrillRound]) -> Iterator[_Pool]:
-    """Agents are never pooled, nor controls with the rest: to succeed in one is to do the opposite."""
+    """Group the rounds by agent, with controls apart: first all of a group, and then each category."""
     agents = dict.fromkeys(trial.agent for trial in trials)
     for agent, control in product(agents, (False, True)):
         own = [trial for trial in trials if (trial.agent, trial.control) == (agent, control)]

@@ -148,5 +148,5 @@ def agents_on_path() -> list[str]:
 
 
 def toml(value: str | Sequence[str]) -> str:
-    """JSON spells these as TOML does, so long as it escapes no character as a surrogate pair."""
+    """Write a string or a list as TOML. JSON spells them alike, so long as it does not escape non-ASCII."""
     return json.dumps(value, ensure_ascii=False)

@@ -130,7 +130,7 @@ class Notes:
         )
 
     def _apply(self, reply: dict[str, Any]) -> None:
-        """Conclusions come before actions: the model has not seen what this turn's actions bring."""
+        """Take in a reply. Conclusions go first, since the model has not seen what this turn's actions bring."""
         if "requirements" in reply:
             self._requirements = strings(reply["requirements"])
         for item in _as_list(reply.get("conclusions")):
@@ -177,7 +177,7 @@ def _bullets(items: Sequence[str]) -> str:
 
 
 def _as_list(value: Any) -> list[Any]:
-    """A model may give a single item where a list was asked for."""
+    """Return a value as a list. A model may give a single item where a list was asked for."""
     if isinstance(value, list):
         return value
     return [value] if value else []

@@ -136,7 +136,7 @@ def _obtain(session: Session, source: Source) -> Artifact:
 
 
 def _lint_a_site(session: Session, source: Source, artifact: Artifact) -> tuple[Path, LintResult]:
-    """With no code to hold the docs against, only a site's links can be checked."""
+    """Check a site's links, which is all that can be linted with no code."""
     site = part_of(artifact, SiteArtifact)
     if site is None or session.spec.agents:
         raise GateError("lint holds docs against the code of a build, and needs a [package] whose source names one")

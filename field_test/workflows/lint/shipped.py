@@ -46,7 +46,7 @@ class Shipped:
         return {path: text for path, text in self.texts.items() if self.kind(path) == "code"}
 
     def kind(self, path: str) -> Kind:
-        """Prose that the config does not name as a doc, such as a licence, is "other"."""
+        """Class a file as "doc" if the config lists it, as "other" if it is prose such as a licence, or as "code"."""
         if path in self.docs:
             return "doc"
         if _is_prose(path):

@@ -84,7 +84,7 @@ class CommandLines:
         return None
 
     def _look_in_the_code(self, root: Node, call: Invocation, snippet: Snippet) -> None:
-        """With no help to go by, a word that the code has is taken on trust, and any other is unchecked."""
+        """For a program with no help, note as unchecked each command or flag that its code does not have."""
         if not snippet.is_claim:
             return
         words = sorted(call.flags - {"--help", "-h"})
@@ -135,7 +135,7 @@ class CommandLines:
         self._check_flags(node, defaults, flags, snippet)
 
     def _check_flags(self, node: Node, defaults: Sequence[Node], flags: Sequence[str], snippet: Snippet) -> None:
-        """A flag may be on the command's page, on one above it, or on that of its default command."""
+        """Report each flag that is on no help page of the command, those above it or its default command."""
         if not snippet.is_claim:
             return
         commands = [node, *defaults]
@@ -184,7 +184,7 @@ class CommandLines:
 
 
 def _is_flag(word: str) -> bool:
-    """The quoted value in `--pip-args "--retries 10"` is none."""
+    """Whether a word is a flag. The quoted value in `--pip-args "--retries 10"` is not."""
     return bool(FLAG.match(word)) and " " not in word.partition("=")[0]
 
 
