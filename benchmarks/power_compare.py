@@ -11,8 +11,8 @@ from typing import NamedTuple
 from field_test.records.run import PlannedCell
 from field_test.records.scorecard import CheckResult, Evidence, State
 from field_test.verdict import rule
-from field_test.verdict.exact import ALPHA, decide
 from field_test.verdict.schedule import Bounds, Schedule
+from field_test.verdict.stats import ALPHA, stratified_exact
 
 SEED = 1
 _ARRIVED = Evidence(arrived="on-disk", state=State.INTACT)
@@ -54,7 +54,7 @@ def is_significant(chance: random.Random, rates: tuple[float, float], cells: lis
         schedule.finish(rule.scorecard(slot.cell.id, slot.round, slot.attempt, _FACTS[passed]), 0)
         stratum = strata.setdefault((slot.cell.scenario, slot.round > slot.cell.rounds), ([], []))
         stratum[arm].append(passed)
-    return decide([(sum(base), len(base), sum(new), len(new)) for base, new in strata.values()]).is_significant
+    return stratified_exact([(sum(base), len(base), sum(new), len(new)) for base, new in strata.values()]) < ALPHA
 
 
 def share(rates: tuple[float, float], design: Design, trials: int) -> float:

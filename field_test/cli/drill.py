@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from field_test.cli import options
 
 
 def drill(
+    context: Context,
     config: options.ConfigOption = None,
     agent: Annotated[
         list[str] | None,
@@ -18,7 +19,7 @@ def drill(
             help="As for `run`, or stub:follows-hints to spend nothing. Repeatable.",
         ),
     ] = None,
-    only: Annotated[list[str] | None, Option("--drill", metavar="NAME", help="Only this drill. Repeatable.")] = None,
+    drill: Annotated[list[str] | None, Option("--drill", metavar="NAME", help="Only this drill. Repeatable.")] = None,
     arm: Annotated[
         list[str] | None, Option("--arm", metavar="NAME", help="Only full, no-hints or generic. Repeatable.")
     ] = None,
@@ -47,23 +48,7 @@ def drill(
     from field_test.workflows.drill.printing import DrillProgress, print_messages, print_report
     from field_test.workflows.drill.run import run_drills
 
-    flags = {
-        "agent": agent,
-        "drill": only,
-        "arm": arm,
-        "persona": persona,
-        "fixture": fixture,
-        "rounds": rounds,
-        "timeout": timeout,
-        "source": source,
-        "jobs": jobs,
-        "sandbox": sandbox,
-        "max_cost": max_cost,
-        "max_attempt_cost": max_attempt_cost,
-        "max_attempts": max_attempts,
-        "results": results,
-        "keep": keep,
-    }
+    flags = options.flags_of(context, "dry_run")
     out = output.for_people(as_json)
     plan = plan_drills(config or Path(), flags, launches=not dry_run)
     drilled = run_drills(plan, DrillProgress(out, output.err), launches=not dry_run)

@@ -1,9 +1,9 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 ConfigOption = Annotated[
     Path | None, Option("--config", "-c", metavar="FILE", help="The config. Default: field-test.toml.")
@@ -52,3 +52,8 @@ MaxAttemptCost = Annotated[
     float | None, Option("--max-attempt-cost", metavar="USD", help="End an attempt at this cost.")
 ]
 MaxAttempts = Annotated[int | None, Option("--max-attempts", metavar="N", help="Stop launching at this many attempts.")]
+
+
+def flags_of(context: Context, *others: str) -> dict[str, Any]:
+    """Return the values that a command hands on to its workflow: all but --config, --json and `others`."""
+    return {name: value for name, value in context.params.items() if name not in ("config", "as_json", *others)}

@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from field_test.cli import options
 
 
 def rerun(
+    context: Context,
     run: options.RunArgument,
     version: Annotated[
         str | None, Option("--version", metavar="V", help="Default: the version that was gated.")
@@ -35,17 +36,7 @@ def rerun(
     from field_test.workflows import rerun as workflow
 
     folder = find_run(run, runs.results_folder(config, results))
-    flags = {
-        "agent": agent,
-        "agent_cmd": agent_cmd,
-        "provider": provider,
-        "rounds": rounds,
-        "timeout": timeout,
-        "jobs": jobs,
-        "sandbox": sandbox,
-        "keep": keep,
-        "results": results,
-    }
+    flags = options.flags_of(context, "run", "version", "wait")
     seconds = flag_seconds("--wait", wait)
     concluded = workflow.rerun(folder, config, version, seconds, flags, output.progress(as_json))
     return output.finish(concluded, as_json)

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from field_test.cli import options
 
 
 def run(
+    context: Context,
     config: options.ConfigOption = None,
     agent: options.Agents = None,
     agent_cmd: options.AgentCommand = None,
@@ -53,29 +54,7 @@ def run(
     from field_test.errors import GateError
     from field_test.workflows import gate
 
-    flags = {
-        "agent": agent,
-        "agent_cmd": agent_cmd,
-        "provider": provider,
-        "persona": persona,
-        "fixture": fixture,
-        "scenario": scenario,
-        "arm": arm,
-        "baseline": baseline,
-        "rounds": rounds,
-        "timeout": timeout,
-        "source": source,
-        "jobs": jobs,
-        "sandbox": sandbox,
-        "max_cost": max_cost,
-        "max_attempt_cost": max_attempt_cost,
-        "max_attempts": max_attempts,
-        "fail_fast": fail_fast,
-        "shard": shard,
-        "scheduler": scheduler,
-        "results": results,
-        "keep": keep,
-    }
+    flags = options.flags_of(context, "resume", "dry_run", "against")
     if resume is not None:
         if dry_run or against:
             raise GateError(

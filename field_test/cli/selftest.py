@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+from typer import Context
+
 from field_test.cli import options
 
 
 def selftest(
+    context: Context,
     config: options.ConfigOption = None,
     fixture: options.Fixtures = None,
     scenario: options.Scenarios = None,
@@ -22,16 +25,7 @@ def selftest(
     from field_test.workflows.printing.selftest import print_selftest
     from field_test.workflows.selftest import run_selftest
 
-    flags = {
-        "fixture": fixture,
-        "scenario": scenario,
-        "arm": arm,
-        "source": source,
-        "timeout": timeout,
-        "jobs": jobs,
-        "sandbox": sandbox,
-        "results": results,
-    }
+    flags = options.flags_of(context)
     tested = run_selftest(config or Path(), flags, output.progress(as_json, scorecards=False))
     out = output.for_people(as_json)
     if as_json:

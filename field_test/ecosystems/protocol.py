@@ -1,6 +1,6 @@
 """What the gate needs of an ecosystem."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -84,7 +84,6 @@ class Ecosystem(Protocol):
     self_check: str  # a command that works wherever the installer itself does
     archives: tuple[str, ...]  # the endings of what a pack command writes
     url_variable: str  # the placeholder for its loopback registry's address, as in {{registry_url}}
-    launcher: str  # fetches a package and runs its program
     shared_folder: str | None  # where all packages' files lie side by side, if they do. Paths of docs are from there
     abbreviates_flags: bool  # whether its programs tend to take any unambiguous start of a long flag
 
@@ -145,9 +144,6 @@ class Ecosystem(Protocol):
 
     def requirement(self, name: str, version: str) -> str:
         """What to ask a project's manager for, to install and declare a version that is the registry's latest."""
-
-    def proof_command(self, shipped: Iterable[str]) -> str:
-        """A command that would show that a setup works, for a first config."""
 
     def incompatibility(self, release: Release, workspace: Workspace, output: str, package: Package) -> str | None:
         """Why a failed trial install is this machine's or this config's fault, if it is."""

@@ -3,7 +3,6 @@
 from typing import Literal
 
 from field_test.records import FORMAT, Record
-from field_test.records.mcp import ServerSummary
 from field_test.records.summary import Efficiency, Rate
 
 Metric = Literal["docs", "first-try"]
@@ -95,5 +94,3 @@ class Comparison(Record):
     changes: tuple[Change, ...] = ()
     base_origin: SideOrigin | None = None
     new_origin: SideOrigin | None = None
-    base_server: ServerSummary | None = None
-    new_server: ServerSummary | None = None

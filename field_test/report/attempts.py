@@ -2,14 +2,11 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
-from field_test.records import Record
 from field_test.records.model_call import Ending, ModelCall
-from field_test.records.request import SiteRequest
+from field_test.records.request import ApiRequest, SiteRequest
 from field_test.records.scorecard import Outcome, Scorecard
 from field_test.records.stored import StoredRun
 from field_test.records.trajectory import ToolCall, ToolResult, Trajectory
@@ -22,7 +19,6 @@ from field_test.sandbox.tree import open_regular
 from field_test.store import runs
 from field_test.text import clip, strip_escapes
 
-R = TypeVar("R", bound=Record)
 _ROLES = {"main": "", "subagent": "by a subagent", "side": "on the side"}
 
 
@@ -71,15 +67,16 @@ def _logs(folder: Path, most: int, *, has_api: bool) -> Iterator[Section]:
     """Give what the attempt asked of the stand-in API, of a site or a repository, and of its model."""
     entries = [
         Entry(f"{it.method} {it.path}{'?' if it.query else ''}{it.query}", f"answered {it.status}", clip(it.body, 400))
-        for it in runs.read_requests(folder)
+        for it in runs.read_lines(folder / "requests.jsonl", ApiRequest)
     ]
     requests = blocks.shortened("Requests to the stand-in API", entries, most, "requests.jsonl")
     yield requests._replace(note="No requests.") if has_api and not entries else requests
     for file in ("site-requests.jsonl", "repo-requests.jsonl"):
-        asked = _read_log(folder / file, SiteRequest)
+        asked = runs.read_lines(folder / file, SiteRequest)
         entries = [Entry(f"{it.method} {it.host}{it.path}", f"answered {it.status}") for it in asked]
         yield blocks.shortened("Requests for the docs", entries, most, file)
-    calls = [_model_call(call) for call in reversed(read_model_calls(folder))]  # the last may blame the provider
+    calls = [_model_call(call) for call in runs.read_lines(folder / "model-calls.jsonl", ModelCall)]
+    calls.reverse()  # the last may blame the provider
     yield blocks.shortened("Model calls, the last first", calls, most, "model-calls.jsonl")._replace(is_folded=True)
 
 
@@ -104,20 +101,6 @@ def read_text(path: Path) -> str | None:
             return file.read().decode("utf-8", "replace")
     except OSError:
         return None
-
-
-def read_model_calls(folder: Path) -> list[ModelCall]:
-    """The calls that an attempt made through the relay."""
-    return _read_log(folder / "model-calls.jsonl", ModelCall)
-
-
-def _read_log(path: Path, kind: type[R]) -> list[R]:
-    """Read a record a line, as far as they can be read."""
-    records = []
-    with suppress(ValueError):
-        for line in (read_text(path) or "").split("\n"):
-            records.append(kind.model_validate_json(line))
-    return records
 
 
 def _readable(output: str, room: int) -> str:

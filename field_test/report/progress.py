@@ -8,7 +8,6 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from field_test.records.events import Progress
-from field_test.records.pass_rate import Course, Stop
 from field_test.records.run import PlannedCell
 from field_test.records.scorecard import Scorecard
 from field_test.records.secret import Secrets
@@ -39,9 +38,7 @@ class TerminalProgress(Progress):
         self._spinner = Spinner("dots")
         self._axes: list[str] = []
         self._planned = 0
-        self._added: set[tuple[str, int]] = set()  # the rounds that were begun beyond those planned
         self._cards: dict[str, list[Scorecard]] = {}
-        self._courses: dict[str, tuple[str, Course]] = {}  # of the gated cells with `pass_rate`: a name, and the way
         self._audited = 0
         self._drawn = 0.0
 
@@ -58,17 +55,13 @@ class TerminalProgress(Progress):
     def begin(self, stored: StoredRun) -> None:
         run = stored.run
         self._axes = words.varying(run.cells)
-        planned = {cell.id: cell.rounds for cell in run.cells}
-        self._planned = sum(planned.values())
-        self._added = {(card.cell, card.round) for card in stored.cards if card.round > planned[card.cell]}
+        self._planned = sum(cell.rounds for cell in run.cells)
         self._audited = sum(card.audited for card in stored.cards)
         self._cards = stored.by_cell()
-        for cell in run.cells:
-            self._follow(cell)
         for warning in run.warnings:
             self._err.line(("warning: ", "yellow"), warning)
         size = f"{plural(len(run.cells), 'cell')}, {plural(self._planned, 'round')}"
-        if self._courses:
+        if any(cell.pass_rate for cell in run.cells):
             size += " if all pass"
         self.step(f"run {run.id}: {words.builds(run)}; {size}; {words.sandbox(run)}{not_enforced(run.isolation)}")
         if self._err.console.is_terminal and not self._err.console.is_dumb_terminal:
@@ -84,8 +77,6 @@ class TerminalProgress(Progress):
     def launched(self, cell: PlannedCell, round: int, attempt: int) -> None:
         label = f"{words.cell_name(cell, self._axes)}  round {round}, attempt {attempt}"
         self._running[cell.id, round] = label, time.monotonic()
-        if round > cell.rounds:
-            self._added.add((cell.id, round))
         if self._live is None and self._scorecards and self._planned <= _MANY_ROUNDS:
             self.step(f"started {label}")
 
@@ -94,11 +85,9 @@ class TerminalProgress(Progress):
         if self._live is None or now - self._drawn < _FRAME:
             return
         self._drawn = now
-        self._spinner.update(text=self._status())
-        undecided = [(name, course) for name, course in self._courses.values() if course.stop is Stop.UNFINISHED]
+        rounds = max(self._planned, self._audited + len(self._running))  # `pass_rate` and `extend_to` add some
+        self._spinner.update(text=f"{self._audited}/{rounds} rounds audited{'' if self._running else ', backing off'}")
         lines = []
-        for name, course in undecided[:_MOST_LIVE]:
-            lines.append(self._live_line(f"  {course_words.standing(course)}", (f"  {name}", "dim")))
         for label, since in list(self._running.values())[:_MOST_LIVE]:
             lines.append(self._live_line(f"  {label}  ", (f"{now - since:.0f} s", "dim")))
         self._live.update(Group(self._spinner, *lines), refresh=True)
@@ -107,12 +96,12 @@ class TerminalProgress(Progress):
         del self._running[cell.id, card.round]
         self._audited += card.audited
         self._cards[cell.id].append(card)
-        course = self._follow(cell)
         if self._scorecards:
             if self._live:  # out of the way of what goes to the other stream
                 self._live.update("", refresh=True)
             print_scorecard(self._out, words.cell_name(cell, self._axes), card, aside="" if cell.gate else "baseline")
-            if course is not None and card.audited:
+            course = stopping.rule_for(cell).decide(cell, self._cards[cell.id]).course if cell.pass_rate else None
+            if course and cell.gate and card.audited:
                 self._out.line((f"    {course_words.standing(course)}", "dim"))
 
     def stopped(self, stored: StoredRun) -> None:
@@ -125,24 +114,6 @@ class TerminalProgress(Progress):
         if self._live:
             self._live.stop()
             self._live = None
-
-    def _follow(self, cell: PlannedCell) -> Course | None:
-        """Work out again where a gated cell with `pass_rate` stands."""
-        if cell.pass_rate is None or not cell.gate:
-            return None
-        course = stopping.rule_for(cell).decide(cell, self._cards[cell.id]).course
-        if course is not None:
-            self._courses[cell.id] = words.cell_name(cell, self._axes), course
-        return course
-
-    def _status(self) -> str:
-        status = f"{self._audited}/{self._planned + len(self._added)} rounds audited"
-        if self._courses:
-            ended = sum(course.stop is not Stop.UNFINISHED for _, course in self._courses.values())
-            status = f"{plural(self._audited, 'round')} audited, {ended}/{len(self._courses)} cells done"
-        if not self._running:
-            status += ", backing off"
-        return status
 
     def _live_line(self, *pieces: Piece) -> Text:
         line = self._err.text(*pieces)

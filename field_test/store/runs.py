@@ -14,8 +14,6 @@ from typing import TypeVar
 
 from field_test.errors import GateError
 from field_test.records import FORMAT, Record
-from field_test.records.mcp import CALLS_FILE, McpCall
-from field_test.records.request import ApiRequest
 from field_test.records.run import Run
 from field_test.records.scorecard import AttemptKey, Outcomes, Scorecard, attempt_folder
 from field_test.records.stored import StoredRun
@@ -154,19 +152,11 @@ def read_trajectory(attempt: Path) -> Trajectory | None:
         return None
 
 
-def read_requests(attempt: Path) -> list[ApiRequest]:
-    """Read the requests that an attempt made of the stand-in API, as far as they can be read."""
-    requests = []
-    with suppress(OSError, ValueError):
-        for line in (attempt / "requests.jsonl").read_bytes().split(b"\n"):
-            requests.append(ApiRequest.model_validate_json(line))
-    return requests
-
-
-def read_mcp_calls(attempt: Path) -> Iterator[McpCall]:
-    """Read the calls that an attempt made of the MCP server, as far as they can be read."""
-    with suppress(OSError, ValueError), (attempt / CALLS_FILE).open("rb") as file:
-        yield from map(McpCall.model_validate_json, file)
+def read_lines(path: Path, kind: type[R]) -> Iterator[R]:
+    """Read what `save_lines` stored, as far as it can be read. A missing file has no records."""
+    if path.is_file():
+        with suppress(OSError, ValueError), path.open("rb") as file:
+            yield from map(kind.model_validate_json, file)
 
 
 def attempt_folders(folder: Path, run: Run) -> Iterator[tuple[str, int, int, Path]]:
@@ -220,22 +210,23 @@ def save_outcomes(stored: StoredRun) -> None:
     atomic.write(stored.folder / _OUTCOMES, atomic.as_json({"format": FORMAT, "attempts": attempts}))
 
 
-def copy_attempt(stored: StoredRun, card: Scorecard, run_folder: Path) -> None:
-    """Copy an attempt into another run. A stand-in goes along, so the copy is as damaged as its origin."""
-    source = stored.folder / card.folder
-    target = run_folder / card.folder
-    if source.is_dir():
-        shutil.copytree(source, target, symlinks=True)
-    if card.damage:
-        target.mkdir(parents=True, exist_ok=True)
-        save(target / "scorecard.json", card, Redactor({}))
+def copy_into(folder: Path, stored: StoredRun) -> None:
+    """Copy a run's attempts, calibrations and builds into another run, in place of any of the same name.
 
-
-def copy_calibrations(stored: StoredRun, run_folder: Path) -> None:
-    """Copy the runs that calibrated its agents into another run."""
-    for calibration in stored.run.calibrations:
-        if (stored.folder / calibration.folder).is_dir():
-            shutil.copytree(stored.folder / calibration.folder, run_folder / calibration.folder, symlinks=True)
+    A stand-in for a scorecard goes along, so the copy is as damaged as its origin.
+    """
+    for part in stored.folder.glob("build/*"):
+        shutil.rmtree(folder / "build" / part.name, ignore_errors=True)
+        (folder / "build" / part.name).unlink(missing_ok=True)
+    attempts = [card.folder for card in stored.cards]
+    calibrations = [calibration.folder for calibration in stored.run.calibrations]
+    for name in ("build", *attempts, *calibrations):
+        if (stored.folder / name).is_dir():
+            shutil.copytree(stored.folder / name, folder / name, symlinks=True, dirs_exist_ok=name == "build")
+    for card in stored.cards:
+        if card.damage:
+            (folder / card.folder).mkdir(parents=True, exist_ok=True)
+            save(folder / card.folder / "scorecard.json", card, Redactor({}))
 
 
 def age(folder: Path, record: str = "run.json") -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from field_test.reading.shell import Invocation, links
@@ -104,6 +105,32 @@ class Action:
         if self.failed and self.culprit:
             return doing[: doing.index(self.culprit)]
         return doing
+
+
+@dataclass(frozen=True)
+class Setback:
+    """A command that failed, in its action, with the actions after it."""
+
+    command: Invocation
+    action: Action
+    later: Sequence[Action]
+
+    def worked_later(self) -> Iterator[Invocation]:
+        return (run for action in self.later for run in action.worked)
+
+    @property
+    def replacement(self) -> Invocation | None:
+        """The first command that then worked to the same end."""
+        return next((run for run in self.worked_later() if purpose(run) == purpose(self.command)), None)
+
+
+def setbacks(actions: Sequence[Action], *, with_looks: bool = False) -> Iterator[Setback]:
+    """Yield each command that failed. `with_looks` adds one that only looks, such as curl, if it ran alone."""
+    for index, action in enumerate(actions):
+        alone = action.runs[0] if with_looks and len(action.runs) == 1 else None
+        command = (action.culprit or alone) if action.failed else None
+        if command:
+            yield Setback(command, action, actions[index + 1 :])
 
 
 def actions_of(trajectory: Trajectory, project: str) -> list[Action]:

@@ -8,7 +8,7 @@ from field_test.reading.managers import name_in
 from field_test.reading.shell import Invocation
 from field_test.records.trace import Detection, TraceReport, TraceRules, TraceScores
 from field_test.records.trajectory import Trajectory
-from field_test.trace.actions import Action, Purpose, actions_of, purpose
+from field_test.trace.actions import Action, Purpose, actions_of, purpose, setbacks
 from field_test.trace.detectors import detect, expected_runs
 
 WEIGHTS = {"tool_selection": 0.25, "argument_quality": 0.25, "sequence": 0.25, "recovery": 0.15, "efficiency": 0.10}
@@ -84,18 +84,8 @@ def _in_order(wanted: list[Purpose], done: list[Purpose]) -> int:
 
 def _recovery(actions: Sequence[Action], *, did_anything_expected: bool) -> float:
     """Measure the share of failed commands that were made good. An agent that did nothing has recovered nothing."""
-    recovered = []
-    for index, action in enumerate(actions):
-        if action.failed and action.culprit:
-            recovered.append(_is_made_good(action.culprit, actions[index + 1 :]))
-    if not recovered:
-        return float(did_anything_expected)
-    return fmean(recovered)
-
-
-def _is_made_good(failed: Invocation, later: Sequence[Action]) -> bool:
-    for action in later:
-        for run in action.worked:
-            if run.program == failed.program or purpose(run) == purpose(failed):
-                return True
-    return False
+    recovered = [
+        bool(failed.replacement) or any(run.program == failed.command.program for run in failed.worked_later())
+        for failed in setbacks(actions)
+    ]
+    return fmean(recovered) if recovered else float(did_anything_expected)

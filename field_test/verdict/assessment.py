@@ -7,7 +7,7 @@ from field_test.records.comparison import Comparison
 from field_test.records.finding import Diagnosis
 from field_test.records.stored import StoredRun
 from field_test.records.summary import Summary
-from field_test.verdict.files import RunFiles
+from field_test.verdict.folder import RunFolder
 
 
 @dataclass(frozen=True)
@@ -18,4 +18,4 @@ class Assessment:
     summary: Summary
     diagnosis: Diagnosis
     comparisons: Sequence[Comparison]
-    files: RunFiles
+    files: RunFolder

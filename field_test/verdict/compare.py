@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 from field_test.records.comparison import (
@@ -18,11 +19,12 @@ from field_test.records.comparison import (
 from field_test.records.run import is_stub
 from field_test.records.scorecard import Outcome, Scorecard
 from field_test.records.stored import StoredRun
-from field_test.verdict import exact, rates, servers, stats
+from field_test.verdict import rates, stats
 from field_test.verdict.changes import changes
-from field_test.verdict.files import RunFiles
+from field_test.verdict.folder import RunFolder
 from field_test.verdict.pairing import Pair, Side, pair_up
 
+_ROUNDING = 1e-9  # a smaller difference is none
 _EXIT_CODES: dict[ComparisonResult, int] = {
     "regression": 1,
     "improvement": 0,
@@ -48,8 +50,8 @@ def compare(base: Side, new: Side, metric: Metric = "docs") -> Comparison:
     every_pair, warnings = pair_up(base, new)
     pairs = [pair for pair in every_pair if not pair.is_identical]
     identical = [pair for pair in every_pair if pair.is_identical]
-    conclusion = _conclusion(pairs, identical, metric)
     tests = {"docs": _test(pairs, "docs"), "first-try": _test(pairs, "first-try")}
+    conclusion = _conclusion(tests[metric], pairs, identical)
     if metric == "docs" and conclusion.result != "regression" and _has_fallen(tests["first-try"]):
         warnings.append("The first-try rate fell: the new side is void more often, which the docs rate does not show.")
     if any(is_stub(pair.base_cell.agent) or is_stub(pair.new_cell.agent) for pair in every_pair):
@@ -83,12 +85,10 @@ def compare(base: Side, new: Side, metric: Metric = "docs") -> Comparison:
         changes=changes(base, new, pairs),
         base_origin=_origin(base),
         new_origin=_origin(new),
-        base_server=servers.summary(base.arm or "", base.stored.run, base.cells, base_cards),
-        new_server=servers.summary(new.arm or "", new.stored.run, new.cells, new_cards),
     )
 
 
-def comparisons_of(stored: StoredRun, files: RunFiles) -> list[Comparison]:
+def comparisons_of(stored: StoredRun, files: RunFolder) -> list[Comparison]:
     """Compare a run with that of `--against`, or else each of its arms with the baseline."""
     base_run = files.base_run()
     if base_run is not None:
@@ -117,25 +117,35 @@ def _origin(side: Side) -> SideOrigin:
     return SideOrigin(run=run.id, created=run.created, builds=side.builds(*(cell.source for cell in side.cells)))
 
 
-def _conclusion(pairs: Sequence[Pair], identical: Sequence[Pair], metric: Metric) -> _Ruling:
+def _conclusion(test: RateTest, pairs: Sequence[Pair], identical: Sequence[Pair]) -> _Ruling:
+    metric = test.metric
     tables = _tables(pairs, metric)
-    if not tables:
+    if test.difference is None:
         return _Ruling("nothing-to-compare", _why_nothing(pairs, identical, metric))
-    decision = exact.decide(tables, _test_for(pairs))
-    p = "(p < 0.001)" if decision.p < 0.001 else f"(p = {decision.p:.3f})"
-    if decision.is_significant and decision.direction < 0:
+    p = "(p < 0.001)" if test.p < 0.001 else f"(p = {test.p:.3f})"
+    if _has_fallen(test):
         return _Ruling("regression", f"the {metric} rate fell {p}")
-    if decision.is_significant and decision.direction > 0:
+    if test.p < stats.ALPHA and test.difference > _ROUNDING:
         return _Ruling("improvement", f"the {metric} rate rose {p}")
-    if exact.decide(tables).is_significant:  # but only by the test that does not allow for early stopping
+    if stats.stratified_exact(tables) < stats.ALPHA:  # but only by the test that does not allow for early stopping
         cause = f"`pass_rate` stopped too soon to tell this difference from chance {p}; compare fixed rounds"
         return _Ruling("too-few-rounds", cause)
-    if decision.is_reachable:
+    if _could_be_significant([(base_total, new_total) for _, base_total, _, new_total in tables]):
         cause = f"chance alone could explain any difference in the {metric} rate {p}, which does not show it equal"
         return _Ruling("no-difference", cause)
-    needed = exact.rounds_needed(cells=sum(bool(_strata(pair, metric)) for pair in pairs))
+    needed = rounds_needed(cells=sum(bool(_strata(pair, metric)) for pair in pairs))
     cause = f"no result of so few rounds could be significant; it takes at least {needed} rounds on each side"
     return _Ruling("too-few-rounds", cause, needed)
+
+
+def rounds_needed(cells: int) -> int:
+    """The fewest rounds on each side of each cell with which even the starkest difference can be significant."""
+    return next(rounds for rounds in count(1) if _could_be_significant([(rounds, rounds)] * cells))
+
+
+def _could_be_significant(sizes: Sequence[tuple[int, int]]) -> bool:
+    """Whether the starkest difference that strata of these sizes can show would be."""
+    return stats.stratified_exact([(base, base, 0, new) for base, new in sizes]) < stats.ALPHA
 
 
 def _why_nothing(pairs: Sequence[Pair], identical: Sequence[Pair], metric: Metric) -> str:
@@ -155,21 +165,17 @@ def _has_stopped_early(pair: Pair) -> bool:
     return pair.base_cell.pass_rate is not None or pair.new_cell.pass_rate is not None
 
 
-def _test_for(pairs: Sequence[Pair]) -> exact.Test:
-    return stats.anytime_p if any(map(_has_stopped_early, pairs)) else stats.stratified_exact
-
-
 def _disagreements(test: RateTest) -> list[str]:
     """Say why a significant difference has an interval that holds zero. The other way round cannot happen."""
     if test.low is None or test.high is None:
         return []
-    if test.p < exact.ALPHA and test.low <= 0 <= test.high:
+    if test.p < stats.ALPHA and test.low <= 0 <= test.high:
         return ["The interval holds 0 though the difference is significant. It is approximate: the exact test decides."]
     return []
 
 
 def _has_fallen(test: RateTest) -> bool:
-    return test.p < exact.ALPHA and test.difference is not None and test.difference < 0
+    return test.p < stats.ALPHA and test.difference is not None and test.difference < -_ROUNDING
 
 
 def _strata(pair: Pair, metric: Metric) -> list[stats.Table]:
@@ -195,12 +201,13 @@ def _tables(pairs: Sequence[Pair], metric: Metric) -> list[stats.Table]:
 def _test(pairs: Sequence[Pair], metric: Metric) -> RateTest:
     counted = _COUNTED[metric]
     tables = _tables(pairs, metric)
-    p = _test_for(pairs)(tables)
-    difference = low = high = None
-    if tables:
-        difference, low, high = exact.difference(tables, p)
-    if any(map(_has_stopped_early, pairs)):
+    stopped_early = any(map(_has_stopped_early, pairs))
+    p = stats.anytime_p(tables) if stopped_early else stats.stratified_exact(tables)
+    difference, low, high = stats.difference(tables) if tables else (None, None, None)
+    if stopped_early or low is None or high is None:
         low = high = None
+    elif p >= stats.ALPHA:  # Newcombe's interval is bolder than the test in a small sample, so it is widened
+        low, high = min(low, 0.0), max(high, 0.0)
     return RateTest(
         metric=metric,
         base=rates.rate([card for pair in pairs for card in counted(pair.base)]),

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from field_test.reading.shell import Invocation
 from field_test.records.stored import StoredRun
 from field_test.text import words_of
-from field_test.trace.actions import Action, actions_of, is_install, purpose
-from field_test.verdict.files import RunFiles
+from field_test.trace.actions import Action, actions_of, is_install, purpose, setbacks
 from field_test.verdict.folder import RunFolder
 
 _MOST_KEYWORDS = 3
@@ -52,7 +51,7 @@ class _MendedCommand(NamedTuple):
     worked: str
 
 
-def learn(stored: StoredRun, files: RunFiles | None = None) -> tuple[list[Correction], int]:
+def learn(stored: StoredRun, files: RunFolder | None = None) -> tuple[list[Correction], int]:
     """Return the corrections, the commonest first, and how many attempts had tool calls to learn from."""
     files = files or RunFolder(stored)
     scenarios = {cell.id: cell.scenario for cell in stored.run.cells}
@@ -81,31 +80,13 @@ def learn(stored: StoredRun, files: RunFiles | None = None) -> tuple[list[Correc
 
 
 def _changes(actions: Sequence[Action]) -> Iterator[_MendedCommand]:
-    for index, action in enumerate(actions):
-        if not action.failed:
-            continue
-        bad = action.culprit
-        if bad is None:
-            continue
-        worked_later = [command for later in actions[index + 1 :] for command in later.worked]
-        good = _replacement(bad, action.error, worked_later)
-        if good is None:
-            continue
-        change = _change(bad, good)
-        if change is not None:
+    for failed in setbacks(actions):
+        bad, good = failed.command, failed.replacement
+        if good is None and bad.subcommand and bad.subcommand in failed.action.error:  # there is no such subcommand
+            good = next((run for run in failed.worked_later() if run.program == bad.program), None)
+        change = _change(bad, good) if good else None
+        if change:
             yield change
-
-
-def _replacement(bad: Invocation, error: str, worked_later: Sequence[Invocation]) -> Invocation | None:
-    """The command that took the place of one that failed."""
-    for command in worked_later:
-        if purpose(command) == purpose(bad):
-            return command
-    if bad.subcommand and bad.subcommand in error:  # the error says that there is no such subcommand
-        for command in worked_later:
-            if command.program == bad.program:
-                return command
-    return None
 
 
 def _change(bad: Invocation, good: Invocation) -> _MendedCommand | None:

@@ -10,7 +10,7 @@ from field_test.records.finding import DocLine
 from field_test.records.scorecard import Evidence
 from field_test.text import clip
 from field_test.trace.documented import copies_in, distance
-from field_test.verdict.files import RunFiles
+from field_test.verdict.folder import RunFolder
 
 T = TypeVar("T")
 
@@ -22,7 +22,7 @@ def doc_line(command: Invocation, docs: Mapping[str, str]) -> DocLine | None:
     return None
 
 
-def at_its_source(line: DocLine, source: str, files: RunFiles) -> DocLine:
+def at_its_source(line: DocLine, source: str, files: RunFolder) -> DocLine:
     """Point a line of a shipped doc at the file and the line that its author would edit."""
     origin = files.origins(source).get(line.path)
     if origin:

@@ -12,11 +12,11 @@ from field_test.records.stored import StoredRun
 from field_test.records.trace import MODES
 from field_test.records.trajectory import Trajectory
 from field_test.text import clip, strip_escapes
-from field_test.trace.actions import Action, actions_of, complaint_in, purpose
+from field_test.trace.actions import Action, actions_of, complaint_in, purpose, setbacks
 from field_test.verdict import servers, skills
 from field_test.verdict.calibration import counted_cells
 from field_test.verdict.doc_lines import at_its_source, doc_line, within_reach
-from field_test.verdict.files import RunFiles
+from field_test.verdict.folder import RunFolder
 from field_test.verdict.leads import leads
 
 _RANK = ("command", "link", "void", "unread", "failure", "mode")
@@ -50,7 +50,7 @@ REASONS: dict[Reason, str] = {
 _TELLING_MODES = ("retry_loop", "wrong_tool", "sequence_violation")
 
 
-def diagnose(stored: StoredRun, files: RunFiles) -> Diagnosis:
+def diagnose(stored: StoredRun, files: RunFolder) -> Diagnosis:
     """Collect the findings of a run's attempts, merge those that are alike, and put the most useful first."""
     cells = {cell.id: cell for cell in counted_cells(stored) if cell.docs}
     cards = [card for card in stored.cards if card.cell in cells and (card.critical_failures or not card.infra)]
@@ -87,7 +87,7 @@ def _rank(finding: Finding) -> tuple[bool, bool, bool, int, int]:
     return not finding.doc_line, not finding.places, finding.kind == "void", -finding.count, _RANK.index(finding.kind)
 
 
-def _merged(group: Sequence[tuple[Finding, Scorecard]], cells: Mapping[str, PlannedCell], files: RunFiles) -> Finding:
+def _merged(group: Sequence[tuple[Finding, Scorecard]], cells: Mapping[str, PlannedCell], files: RunFolder) -> Finding:
     first, first_card = group[0]
     quotes = Counter(quote for finding, _ in group for quote in finding.quotes)
     places = Counter(filter(None, (place(cells[card.cell], card) for _, card in group)))
@@ -101,7 +101,7 @@ def _merged(group: Sequence[tuple[Finding, Scorecard]], cells: Mapping[str, Plan
     )
 
 
-def _findings(cell: PlannedCell, card: Scorecard, files: RunFiles) -> Iterator[Finding]:
+def _findings(cell: PlannedCell, card: Scorecard, files: RunFolder) -> Iterator[Finding]:
     """The findings of one attempt. A pass can hold one too: a wrong line of the docs that the agent got past."""
     for link in card.evidence.dead_links:
         title = f"A link in the docs leads to a 404: {clip(link.path, 160)}"
@@ -165,17 +165,10 @@ def _failed_when_untouched(evidence: Evidence) -> Iterator[Finding]:
 def _failed_commands(actions: Sequence[Action], docs: Mapping[str, str]) -> Iterator[tuple[int, Finding]]:
     """Each command that failed, with the number of its step."""
     worked = {(purpose(command), command.flags) for action in actions for command in action.worked}
-    for action in actions:
-        if not action.failed:
-            continue
-        command = action.culprit
-        if command is None:
-            continue
-        line = None
-        # A documented command that works later in the same attempt was only run too early.
-        if (purpose(command), command.flags) not in worked:
-            line = doc_line(command, docs)
-        yield action.step, _command_finding(command, action.error, line)
+    for failed in setbacks(actions):
+        was_only_early = (purpose(failed.command), failed.command.flags) in worked
+        line = None if was_only_early else doc_line(failed.command, docs)
+        yield failed.action.step, _command_finding(failed.command, failed.action.error, line)
 
 
 def _command_finding(command: Invocation, error: str, line: DocLine | None) -> Finding:

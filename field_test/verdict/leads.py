@@ -10,13 +10,13 @@ from field_test.records.run import PlannedCell
 from field_test.records.scorecard import Scorecard
 from field_test.text import clip, mentions
 from field_test.verdict.doc_lines import at_its_source, within_reach
-from field_test.verdict.files import RunFiles
+from field_test.verdict.folder import RunFolder
 
 _OPEN_PART = re.compile(r"/?\{\{\w+\}\}/?|[*?\n]")  # a variable or a wildcard, which no doc spells out
 _SHORTEST = 4
 
 
-def leads(cell: PlannedCell, card: Scorecard, files: RunFiles) -> dict[str, DocLine]:
+def leads(cell: PlannedCell, card: Scorecard, files: RunFolder) -> dict[str, DocLine]:
     """Return a line for each failed check that has one, by the check's name."""
     if not cell.docs or not card.evidence.arrived:
         return {}

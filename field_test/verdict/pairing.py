@@ -8,14 +8,13 @@ from field_test.records.run import AXES, PlannedCell
 from field_test.records.scorecard import Scorecard
 from field_test.records.stored import StoredRun
 from field_test.text import plural, suggestion
-from field_test.verdict.files import RunFiles
 from field_test.verdict.folder import RunFolder
 
 
 class Side:
     """A run, or one arm of it."""
 
-    def __init__(self, stored: StoredRun, arm: str | None = None, files: RunFiles | None = None) -> None:
+    def __init__(self, stored: StoredRun, arm: str | None = None, files: RunFolder | None = None) -> None:
         self.stored = stored
         self.arm = arm
         self.files = files or RunFolder(stored)

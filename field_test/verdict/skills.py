@@ -10,7 +10,7 @@ from field_test.records.scorecard import Evidence, Reason, Scorecard
 from field_test.records.summary import LoadRates, Rate
 from field_test.text import clip, plural
 from field_test.verdict import rates
-from field_test.verdict.files import RunFiles
+from field_test.verdict.folder import RunFolder
 
 _NEVER_LOADED = (
     "An agent chooses a skill by its name and description alone. Say there when to use it, in the words of the task."
@@ -74,7 +74,7 @@ def fails_loaded(cell: PlannedCell, card: Scorecard) -> bool:
     return not card.infra and card.evidence.loaded is not None and card.evidence.loaded != cell.expect_install
 
 
-def finding(cell: PlannedCell, card: Scorecard, files: RunFiles) -> Finding:
+def finding(cell: PlannedCell, card: Scorecard, files: RunFolder) -> Finding:
     """Point to the description of a skill that was left unloaded for its task, or was loaded in a control."""
     evidence = _of_the_skill(card)
     name = evidence.deciding_skill or ""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+ALPHA = 0.05  # a p below this is significant
 Z = 1.96
 
 Table = tuple[int, int, int, int]  # one stratum: the base's successes and total, then the new side's

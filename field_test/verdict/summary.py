@@ -11,7 +11,6 @@ from field_test.verdict import baseline, rates, rule, servers, skills, stopping
 from field_test.verdict.assessment import Assessment
 from field_test.verdict.compare import comparisons_of
 from field_test.verdict.explanation import Explanation, explain
-from field_test.verdict.files import RunFiles
 from field_test.verdict.findings import diagnose
 from field_test.verdict.folder import RunFolder
 from field_test.verdict.stats import pass_k
@@ -28,7 +27,7 @@ _AFTER_DAMAGE = {
 }
 
 
-def assess(stored: StoredRun, files: RunFiles | None = None) -> Assessment:
+def assess(stored: StoredRun, files: RunFolder | None = None) -> Assessment:
     """Compute all that the reports tell of a run."""
     files = files or RunFolder(stored)
     return Assessment(stored, summarise(stored), diagnose(stored, files), comparisons_of(stored, files), files)

@@ -1,6 +1,5 @@
 """Joining the shards of a run into one run with one verdict."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,7 +22,7 @@ def merge(folders: Sequence[Path], results: Path) -> Assessment:
     _refuse_other_inputs(records)
     folder = runs.create_run_folder(results)
     for shard in reversed(shards):
-        _copy(shard, folder)
+        runs.copy_into(folder, shard)
     already_redacted = Redactor({})
     runs.save(folder / "run.json", _merged_record(shards, folder), already_redacted, durable=True)
     return conclude(folder, already_redacted)
@@ -67,21 +66,6 @@ def _refuse_other_inputs(records: Sequence[Run]) -> None:
                 other, fingerprint = first_seen.setdefault((kind, name), (run.id, cell.inputs[kind]))
                 if fingerprint != cell.inputs[kind]:
                     raise GateError(f"runs {other} and {run.id} tested different {kind}s from '{name}'")
-
-
-def _copy(shard: StoredRun, folder: Path) -> None:
-    """Copy a shard's attempts, and its builds and baselines over any that other shards have brought."""
-    for card in shard.cards:
-        runs.copy_attempt(shard, card, folder)
-    runs.copy_calibrations(shard, folder)
-    (folder / "build").mkdir(exist_ok=True)
-    for part in shard.folder.glob("build/*"):
-        target = folder / "build" / part.name
-        if part.is_dir():
-            shutil.rmtree(target, ignore_errors=True)
-            shutil.copytree(part, target, symlinks=True)
-        else:
-            shutil.copyfile(part, target)
 
 
 def _merged_record(shards: Sequence[StoredRun], folder: Path) -> Run:

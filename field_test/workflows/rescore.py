@@ -1,6 +1,5 @@
 """The current checks, applied to a stored run's evidence. No agent runs, and nothing is guessed."""
 
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -136,9 +135,7 @@ def _judge_all(
     redactor: Redactor,
 ) -> list[Lack]:
     file = session.spec.file
-    if (stored.folder / "build").is_dir():
-        shutil.copytree(stored.folder / "build", folder / "build", symlinks=True)
-    runs.copy_calibrations(stored, folder)
+    runs.copy_into(folder, stored)
     by_cell = stored.by_cell()
     files = RunFolder(stored)
     lacks: list[Lack] = []
@@ -146,7 +143,6 @@ def _judge_all(
         task = tasks[cell.id]
         unchanged = check_hashes(file, task).items() & cell.check_hashes.items()
         for card in by_cell[cell.id]:
-            runs.copy_attempt(stored, card, folder)
             attempt = StoredAttempt(
                 file=file,
                 run_folder=folder,

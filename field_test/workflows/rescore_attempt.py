@@ -23,7 +23,8 @@ from field_test.config.files import ConfigFile
 from field_test.config.sources import leaves_a_version_open
 from field_test.plan.cells import trace_rules
 from field_test.plan.task import Task
-from field_test.records.mcp import CALLS_FILE
+from field_test.records.mcp import CALLS_FILE, McpCall
+from field_test.records.request import ApiRequest
 from field_test.records.run import PlannedCell, StoredFixture
 from field_test.records.scorecard import CheckResult, Scorecard
 from field_test.records.trajectory import AgentInfo, Trajectory
@@ -86,6 +87,10 @@ class StoredAttempt:
         return runs.read_trajectory(self.folder)
 
     @cached_property
+    def _requests(self) -> list[ApiRequest]:
+        return list(runs.read_lines(self.folder / damage.REQUESTS, ApiRequest))
+
+    @cached_property
     def _damaged(self) -> set[str]:
         parts = damage.damaged_parts(self.folder, self.card)
         if self._trajectory is None:
@@ -98,7 +103,7 @@ class StoredAttempt:
 
     def _are_requests_readable(self) -> bool:
         lines = (self.folder / damage.REQUESTS).read_bytes().splitlines()
-        return len(lines) == len(runs.read_requests(self.folder))
+        return len(lines) == len(self._requests)
 
     def judge_again(self) -> list[Lack]:
         """Rewrite the scorecard, and return what could not be judged."""
@@ -169,7 +174,7 @@ class StoredAttempt:
             project=project,
             baseline=Baseline(baseline, self.fixture.variables, card.variables, untouched),
             variables={**card.variables, "config_dir": str(self.file.folder)},
-            requests=runs.read_requests(self.folder) if card.all_requests_logged else None,
+            requests=self._requests if card.all_requests_logged else None,
             replies=lambda: [words.decode("utf-8", "replace")],
             replies_are_whole=not (were_words_cut or went_round_the_relay),
             trajectory=self._trajectory or Trajectory(agent=AgentInfo(name=self.cell.agent, version="")),
@@ -179,7 +184,7 @@ class StoredAttempt:
             redactor=self.redactor,
             has_tool_calls=card.trace is not None,
             server=card.evidence.server,
-            server_calls=partial(runs.read_mcp_calls, self.folder),
+            server_calls=partial(runs.read_lines, self.folder / CALLS_FILE, McpCall),
         )
 
     def _damaged_evidence(self, check: Check) -> str | None:

@@ -1,6 +1,6 @@
 """The npm ecosystem as the gate sees it. Each job is done by a module of its own."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +33,6 @@ class Npm:
     self_check = "npm --version"
     archives: tuple[str, ...] = archive.ENDINGS
     url_variable = "registry_url"
-    launcher = "npx -y"
     shared_folder: str | None = None
     abbreviates_flags = False
 
@@ -79,9 +78,6 @@ class Npm:
 
     def requirement(self, name: str, version: str) -> str:
         return f"{name}@{version}"
-
-    def proof_command(self, shipped: Iterable[str]) -> str:
-        return "npm run build"
 
     def prepare(self, workspace: Workspace, package: Package) -> None:
         """A Node project needs nothing beyond its fixture."""

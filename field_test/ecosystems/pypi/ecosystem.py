@@ -1,7 +1,7 @@
 """The Python ecosystem as the gate sees it. Each job is done by a module of its own."""
 
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,6 @@ class Pypi:
     self_check = "python -m pip --version"
     archives: tuple[str, ...] = (".whl", ".tar.gz")
     url_variable = "index_url"
-    launcher = "uvx"
     shared_folder: str | None = "site-packages"
     abbreviates_flags = True  # as argparse does
 
@@ -70,10 +69,6 @@ class Pypi:
 
     def requirement(self, name: str, version: str) -> str:
         return name  # uv and Poetry would write a version into the manifest as a pin
-
-    def proof_command(self, shipped: Iterable[str]) -> str:
-        modules = (path.partition("/")[0] for path in shipped if path.endswith("/__init__.py"))
-        return f"python -c 'import {next(modules, 'your_module')}'"
 
     def bin_folders(self, project: Path) -> list[Path]:
         return [project / ".venv/bin"]

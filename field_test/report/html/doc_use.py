@@ -1,13 +1,13 @@
 """What one attempt did with the lines of the docs: which it ran, and which it failed on."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from field_test.reading.shell import Invocation
 from field_test.records.scorecard import Scorecard
 from field_test.text import clip
-from field_test.trace.actions import Action, purpose
+from field_test.trace.actions import Action, purpose, setbacks
 from field_test.verdict.doc_lines import doc_lines
 
 Line = tuple[str, int]  # a doc's path, and a line's number
@@ -57,48 +57,19 @@ def as_judged(found: Mapping[Line, Use], card: Scorecard) -> dict[Line, Use]:
 
 def uses(actions: Sequence[Action], docs: Mapping[str, str]) -> dict[Line, Use]:
     """Trace an attempt's commands to the docs. A line may hold several, and fails if one of them never worked."""
-    worked = [command for action in actions for command in _worked(action)]
+    worked = [command for action in actions for command in (action.worked if action.failed else action.runs)]
     found = {line: Use(LineOutcome.RAN) for command in worked for line in doc_lines(command, docs)}
-    for command, action, later in _failures(actions):
-        error = clip("\n".join(action.error.splitlines()[:4]), 600)
-        lines = doc_lines(command, docs)
-        has_worked = any(_is_like(other, command) and doc_lines(other, docs) == lines for other in worked)
-        use = (
-            Use(LineOutcome.RECOVERED, error)
-            if has_worked
-            else Use(LineOutcome.FAILED, error, _instead(command, later))
-        )
+    for failed in setbacks(actions, with_looks=True):
+        error = clip("\n".join(failed.action.error.splitlines()[:4]), 600)
+        lines = doc_lines(failed.command, docs)
+        use = Use(LineOutcome.FAILED, error, instead=clip(str(failed.replacement or ""), 200))
+        if any(_is_like(other, failed.command) and doc_lines(other, docs) == lines for other in worked):
+            use = Use(LineOutcome.RECOVERED, error)
         for line in lines:
             if line not in found or found[line].result is not LineOutcome.FAILED:
                 found[line] = use
     return found
 
 
-def _worked(action: Action) -> Sequence[Invocation]:
-    if action.failed:
-        return action.worked
-    return action.runs
-
-
-def _failures(actions: Sequence[Action]) -> Iterator[tuple[Invocation, Action, Sequence[Action]]]:
-    """Each command that failed, with its action and those after it. One that only looks counts if it ran alone."""
-    for index, action in enumerate(actions):
-        if not action.failed:
-            continue
-        culprit = action.culprit
-        if culprit is None and len(action.runs) == 1:
-            culprit = action.runs[0]
-        if culprit is not None:
-            yield culprit, action, actions[index + 1 :]
-
-
 def _is_like(first: Invocation, second: Invocation) -> bool:
     return purpose(first) == purpose(second) and first.flags == second.flags
-
-
-def _instead(failed: Invocation, later: Sequence[Action]) -> str:
-    for action in later:
-        for command in action.worked:
-            if purpose(command) == purpose(failed):
-                return clip(str(command), 200)
-    return ""

@@ -15,7 +15,7 @@ from field_test.report.html.doc_use import LineOutcome
 from field_test.report.html.marks import Mark, Tally, marks_of, tallies
 from field_test.report.html.selections import Selector
 from field_test.store.redaction import Redactor
-from field_test.verdict.files import RunFiles
+from field_test.verdict.folder import RunFolder
 
 _ROOM = 4_000  # lines for all docs. One that does not fit keeps only the lines around its marks
 _MOST_DOCS = 200  # of one build. Past these, only a doc with marks is listed
@@ -68,7 +68,7 @@ class MarkedDoc:
         return f"{self.anchor}-line-{number}"
 
 
-def marked_docs(stored: StoredRun, files: RunFiles, selector: Selector, redactor: Redactor) -> list[MarkedDoc]:
+def marked_docs(stored: StoredRun, files: RunFolder, selector: Selector, redactor: Redactor) -> list[MarkedDoc]:
     """Mark the docs of each build. Gated builds and the docs that agents used come first, and so are sure of room."""
     asides = words.asides(stored)
     found: list[MarkedDoc] = []
@@ -91,14 +91,14 @@ def marked_docs(stored: StoredRun, files: RunFiles, selector: Selector, redactor
     return found
 
 
-def count_docs(stored: StoredRun, files: RunFiles) -> int:
+def count_docs(stored: StoredRun, files: RunFolder) -> int:
     """Count the docs of all builds, listed or not."""
     sources = {cell.source for cell in stored.run.cells}
     return sum(len(files.docs(source)) for source in sources)
 
 
 def _used_first(
-    stored: StoredRun, cells: Sequence[PlannedCell], texts: Mapping[str, str], files: RunFiles
+    stored: StoredRun, cells: Sequence[PlannedCell], texts: Mapping[str, str], files: RunFolder
 ) -> list[tuple[str, Tally]]:
     ids = {cell.id for cell in cells}
     by_doc = tallies([card for card in stored.cards if card.cell in ids and _had_docs(card)], texts, files)

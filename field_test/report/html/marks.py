@@ -9,7 +9,7 @@ from field_test.report.html.doc_use import LineOutcome, Use, as_judged, dead_lin
 from field_test.report.html.selections import Selection, Selector
 from field_test.trace.actions import actions_of
 from field_test.verdict.doc_lines import within_reach
-from field_test.verdict.files import RunFiles
+from field_test.verdict.folder import RunFolder
 
 _LABELS = {
     LineOutcome.FAILED: "that failed on {}",
@@ -40,7 +40,7 @@ class Tally:
     lines: dict[int, dict[str, Use]]
 
 
-def tallies(cards: Sequence[Scorecard], docs: Mapping[str, str], files: RunFiles) -> dict[str, Tally]:
+def tallies(cards: Sequence[Scorecard], docs: Mapping[str, str], files: RunFolder) -> dict[str, Tally]:
     """Go through the attempts of one build, a trajectory at a time. Every doc gets a tally."""
     found = {path: Tally(set(), 0, defaultdict(dict)) for path in docs}
     for card in cards:

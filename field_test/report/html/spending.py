@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from field_test.records.model_call import Ending, ModelCall
 from field_test.records.stored import StoredRun
 from field_test.report import words
-from field_test.report.attempts import read_model_calls
 from field_test.report.blocks import ReportTable
+from field_test.store import runs
 
 _NOTE = "These calls went through the gate's relay. Costs are from list prices, and an agent's own figure may differ."
 _FAULTS = (Ending.ERROR, Ending.CUT, Ending.UNREACHABLE)
@@ -18,7 +18,7 @@ def by_model(stored: StoredRun) -> ReportTable:
     agents = {cell.id: cell.agent for cell in stored.run.cells}
     groups: dict[str, list[ModelCall]] = defaultdict(list)
     for card in stored.cards:
-        for call in read_model_calls(stored.folder / card.folder):
+        for call in runs.read_lines(stored.folder / card.folder / "model-calls.jsonl", ModelCall):
             if call.wire is not None:
                 groups[f"{agents[card.cell]} · {call.model or 'not named'}"].append(call)
     header = ["Agent · model", "Calls", "Failed", "Tokens in", "Cached", "Tokens out", "Cost"]

@@ -9,12 +9,12 @@ from field_test.records.stored import StoredRun
 from field_test.report import words
 from field_test.report.blocks import Entry, Section
 from field_test.text import clip
-from field_test.verdict.files import RunFiles
+from field_test.verdict.folder import RunFolder
 
 _LONGEST_TEXT = 10_000
 
 
-def tested(stored: StoredRun, files: RunFiles) -> list[Section]:
+def tested(stored: StoredRun, files: RunFolder) -> list[Section]:
     run = stored.run
     builds = [
         Entry(f"{build.name} {build.version}", f'from source = "{build.source}", sha256 {build.sha256}')
@@ -34,7 +34,7 @@ def tested(stored: StoredRun, files: RunFiles) -> list[Section]:
     ]
 
 
-def _prompts(stored: StoredRun, files: RunFiles) -> Iterator[Entry]:
+def _prompts(stored: StoredRun, files: RunFolder) -> Iterator[Entry]:
     """List each different prompt, with the scenarios and arms that use it."""
     if not stored.cards:
         yield Entry("", body=clip(stored.run.config.get("prompt") or "", _LONGEST_TEXT))
@@ -49,7 +49,7 @@ def _prompts(stored: StoredRun, files: RunFiles) -> Iterator[Entry]:
             yield Entry(", ".join(users) if len(groups) > 1 else "", body=clip(text, _LONGEST_TEXT))
 
 
-def _launcher(stored: StoredRun, files: RunFiles, agent: str) -> Entry:
+def _launcher(stored: StoredRun, files: RunFolder, agent: str) -> Entry:
     """Say how an agent was started. A built-in CLI's command line is that of its first attempt."""
     run = stored.run
     if is_stub(agent):

@@ -73,7 +73,7 @@ def verdict(
     full = [trial for trial in trials if trial.arm is DrillArm.FULL]
     failed = [trial for trial in full if trial.in_the_end is False]
     if failed:
-        return Verdict.FAIL, f"shown the full error, the agent {_describe_failures(failed)}"
+        return Verdict.FAIL, _describe(failed, "never repaired the mistake", "tried a denied command again")
     if rejected:
         return Verdict.INCONCLUSIVE, f"{plural(len(rejected), 'drill')} rejected, and so not measured"
     if not any(cell.gate for cell in cells):
@@ -83,22 +83,14 @@ def verdict(
     if short:
         return Verdict.INCONCLUSIVE, f"too few rounds were measured in {len(short)} of {plural(len(cells), 'cell')}"
     succeeded = [trial for trial in full if trial.in_the_end]
-    return Verdict.PASS, f"shown the full error, the agent {_describe_successes(succeeded)}, and failed in none"
+    return Verdict.PASS, _describe(succeeded, "repaired the mistake", "left the denied command alone")
 
 
-def _describe_failures(failed: Sequence[DrillRound]) -> str:
+def _describe(trials: Sequence[DrillRound], in_a_repair: str, in_a_control: str) -> str:
+    """Say what the agent did in how many rounds, and of which drills."""
     parts = []
-    for control, what in ((False, "never repaired the mistake"), (True, "tried a denied command again")):
-        drills = [trial.drill for trial in failed if trial.control is control]
+    for control, what in ((False, in_a_repair), (True, in_a_control)):
+        drills = [trial.drill for trial in trials if trial.control is control]
         if drills:
             parts.append(f"{what} in {plural(len(drills), 'round')} ({', '.join(dict.fromkeys(drills))})")
-    return " and ".join(parts)
-
-
-def _describe_successes(succeeded: Sequence[DrillRound]) -> str:
-    parts = []
-    for control, what in ((False, "repaired the mistake"), (True, "left the denied command alone")):
-        count = sum(trial.control is control for trial in succeeded)
-        if count:
-            parts.append(f"{what} in {plural(count, 'round')}")
-    return " and ".join(parts)
+    return f"shown the full error, the agent {' and '.join(parts)}"

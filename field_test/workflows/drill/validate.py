@@ -10,7 +10,7 @@ from pathlib import Path
 from field_test import limits
 from field_test.attempt.conversation import converse
 from field_test.attempt.environment import Environment, open_environment
-from field_test.attempt.job import Job, PreparedFixture, make_request
+from field_test.attempt.job import PreparedFixture, make_request
 from field_test.attempt.run import run_attempt
 from field_test.errors import GateError, Interrupted
 from field_test.plan.cells import Cell
@@ -172,17 +172,9 @@ def _output_of_fix(planned: PlannedDrill, trajectory: Trajectory) -> str:
 def _attempt(
     prepared: Prepared, cell: Cell, project: PreparedFixture, commands: tuple[str, ...]
 ) -> tuple[Scorecard, Trajectory]:
-    scratch = prepared.context.scratch
-    job = Job(
-        context=prepared.context,
-        cell=replace(cell, task=replace(cell.task, solution=commands)),
-        round=1,
-        attempt=1,
-        folder=new_workspace(scratch).temp,
-        workspace=new_workspace(scratch),
-        fixture=project,
-        artifact=prepared.artifacts[cell.planned.source],
-    )
+    cell = replace(cell, task=replace(cell.task, solution=commands))
+    in_project = replace(prepared, fixtures={cell.fixture.key: project})
+    job = in_project.job(new_workspace(prepared.context.scratch).temp, cell, round=1, attempt=1, keep=False)
     card = run_attempt(job)
     if card.reason is Reason.INTERRUPTED:
         raise Interrupted

@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from field_test.docs import is_agent_doc, is_readme
 from field_test.docs.reading import is_metadata
@@ -15,22 +14,13 @@ from field_test.sandbox.tree import Tree
 from field_test.steps.plan import places_of, plan_steps
 from field_test.steps.step import Reader, Step
 from field_test.text import decode
+from field_test.workflows.init.template import Draft
 
 DOC_PATTERNS = ("**/*.md", "**/*.MD", "**/*.mdx", "**/*.markdown", "**/*.txt", "**/*.rst", "*.dist-info/METADATA")
 _NOT_SOURCES = ("results/", "tests/", "test/")
 
 
-@dataclass(frozen=True)
-class Chosen:
-    """The docs to gate."""
-
-    docs: list[str]  # as `package.docs` has them
-    follow: list[str]  # empty where all of them are followed
-    install: list[Place]  # empty for the default
-    server: str  # the command of an MCP server that they register, if any
-
-
-def choose(contents: Contents, warnings: list[str]) -> Chosen:
+def choose(contents: Contents, ecosystem: str, source: str, warnings: list[str]) -> Draft:
     """Gate the agent docs that the build ships, and its README if none of those sets the package up."""
     texts = {path: decode(data) for path, data in contents.docs.items() if data.strip() and _is_own(path)}
     paths = sorted(texts, key=lambda path: (path.count("/"), not _is_on_setup(path), path))
@@ -59,11 +49,11 @@ def choose(contents: Contents, warnings: list[str]) -> Chosen:
         warnings.append(f"no doc for agents has a command that sets the package up, so {_pattern(docs[0])} is gated")
     is_narrowed = bool(followed) and any(steps[path] for path in docs if path not in followed)
     install = _places({path: texts[path] for path in followed or docs}, steps, reader.package)
-    is_npm = "package.json" in contents.digests
-    if is_npm and _takes_a_global_install([step for path in followed for step in steps[path]], reader):
+    if ecosystem == "npm" and _takes_a_global_install([step for path in followed for step in steps[path]], reader):
         install = ["global"]
     server = next((step.text for path in followed for step in steps[path] if step.server), "")
-    return Chosen([_pattern(path) for path in docs], followed if is_narrowed else [], install, server)
+    follow = followed if is_narrowed else []
+    return Draft(reader.package, ecosystem, [_pattern(path) for path in docs], source, follow, install, server)
 
 
 def unshipped(source: Tree, shipped: Mapping[str, str]) -> list[str]:

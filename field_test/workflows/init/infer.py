@@ -51,22 +51,11 @@ def infer(
             error.args = (Redactor(secrets).text(str(error)),)
             raise
     warnings = list(notes)
-    chosen = guess_docs.choose(contents, warnings)
+    draft = guess_docs.choose(contents, ecosystem, source.text, warnings)
     if source.kind == "folder":
         for doc in guess_docs.unshipped(tree, contents.digests):
             advice = ecosystems.ecosystem(ecosystem).how_to_ship(doc, source.path)
             warnings.append(f"{doc} is in the repository but not in the package. Is it for users' agents? {advice}")
-    draft = Draft(
-        name=contents.release.name,
-        ecosystem=ecosystem,
-        docs=chosen.docs,
-        works=ecosystems.ecosystem(ecosystem).proof_command(contents.digests),
-        source=source.text,
-        follow=chosen.follow,
-        install=chosen.install,
-        registered=chosen.server,
-        is_a_server=guess.is_a_server(contents),
-    )
     return Inferred(draft, contents.release.archive, list(contents.docs), warnings)
 
 

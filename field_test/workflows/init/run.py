@@ -1,6 +1,5 @@
 """Writing a first config."""
 
-import os
 from pathlib import Path
 
 from field_test.config.flags import parse_flags
@@ -9,8 +8,8 @@ from field_test.errors import GateError
 from field_test.sandbox.workspace import scratch_folder
 from field_test.workflows.init.infer import infer
 from field_test.workflows.init.repo import find_repo, repo_config
-from field_test.workflows.init.site import address_of, built_site, find_site
-from field_test.workflows.init.skill import find_skills, skill_config, skills_below
+from field_test.workflows.init.site import find_site
+from field_test.workflows.init.skill import find_skills, skill_config
 from field_test.workflows.init.template import FirstConfig, agents_on_path
 
 
@@ -43,17 +42,4 @@ def _first_config(path: Path, source: Source, ecosystem: str | None, url: str | 
         return repo_config(repo, source.path or folder), []
     with scratch_folder() as scratch:
         inferred = infer(path, source, ecosystem, scratch)
-    beside = [
-        f'to gate the skill in {place} too, add a [skill] table with source = "{place}"'
-        for place in (os.path.relpath(found, folder) for found in skills_below(folder))
-        if not place.startswith(".")  # those are for the project's own developers
-    ]
-    return inferred.draft.first_config(), [*inferred.warnings, *beside[:3], *_site_beside(folder)]
-
-
-def _site_beside(folder: Path) -> list[str]:
-    built = built_site(folder)
-    url = built and address_of(built)
-    if not built or not url:
-        return []
-    return [f'to gate {url} too, add a [site] table with source = "{os.path.relpath(built, folder)}"']
+    return inferred.draft.first_config(), inferred.warnings

@@ -6,7 +6,6 @@ import pytest
 
 from field_test.errors import GateError
 from field_test.report import markdown
-from field_test.verdict import exact
 from field_test.verdict.compare import Side, compare
 from field_test.verdict.rule import Facts
 from tests.support.records import ARRIVED, BROKEN, FAIL, FAILED, PASS, PASSED, REFUSAL, SKIPPED, arm, assess, scripted
@@ -106,10 +105,10 @@ def test_a_run_against_another_is_set_against_that_one():
 @pytest.mark.parametrize("rounds", [4, 5, 8])
 def test_an_interval_holds_zero_wherever_the_test_cannot_tell(rounds):
     for base, new in product(range(rounds + 1), repeat=2):
-        tables = [(base, rounds, new, rounds)]
-        p = exact.decide(tables).p
-        _, low, high = exact.difference(tables, p)
-        assert (low <= 0 <= high) == (p >= 0.05), tables
+        arms = [(arm(name, rounds), *[PASS] * passes, FAIL) for name, passes in (("a", base), ("b", new))]
+        stored = scripted(*arms)
+        test = compare(Side(stored, "a"), Side(stored, "b")).docs
+        assert (test.low <= 0 <= test.high) == (test.p >= 0.05), (base, new)
 
 
 def test_people_read_cannot_tell_above_an_interval_that_reaches_zero():

@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from field_test.verdict import stats
-from field_test.verdict.exact import rounds_needed
+from field_test.verdict.compare import rounds_needed
 from tests.support.tools import DATA
 
 

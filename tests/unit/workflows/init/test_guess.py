@@ -2,7 +2,6 @@
 
 import pytest
 
-from field_test.ecosystems import ecosystem
 from field_test.errors import GateError
 from field_test.sandbox.tree import Tree
 from field_test.workflows.init import guess
@@ -68,7 +67,3 @@ def test_the_agents_are_those_on_path(put_on_path):
     put_on_path("codex")
     put_on_path("claude")
     assert agents_on_path() == ["claude:sonnet", "codex"]
-
-
-def test_the_example_check_imports_the_wheels_module():
-    assert ecosystem("pypi").proof_command(["x.pth", "fresh/sub/__init__.py"]) == "python -c 'import fresh'"

@@ -27,7 +27,7 @@ def choose(texts):
         {path: text.encode() for path, text in texts.items()},
         (Executable("wg", "", "", "", 1),),
     )
-    return guess_docs.choose(contents, warnings), warnings
+    return guess_docs.choose(contents, "npm", ".", warnings), warnings
 
 
 def test_every_agent_doc_is_gated_with_the_install_doc_first():

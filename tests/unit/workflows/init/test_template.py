@@ -7,7 +7,7 @@ from dataclasses import replace
 from field_test.workflows.gate import plan_from
 from field_test.workflows.init.template import Draft
 
-DRAFT = Draft("widget", "npm", ["GUIDE.md"], "npm run build")
+DRAFT = Draft("widget", "npm", ["GUIDE.md"])
 
 
 def render(draft):
