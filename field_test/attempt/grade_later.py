@@ -16,6 +16,7 @@ from field_test.attempt.observe import Observed, baseline_of, machine_faults
 from field_test.attempt.own import is_outside_the_repo, own_package
 from field_test.attempt.services import serving
 from field_test.checks.check import CheckContext
+from field_test.ecosystems import ECOSYSTEMS
 from field_test.net.certificates import BUNDLES
 from field_test.records.scorecard import Scorecard
 from field_test.records.trajectory import AgentInfo, Trajectory
@@ -26,7 +27,8 @@ from field_test.sandbox.workspace import Workspace, remove
 from field_test.store import runs
 from field_test.subjects.subject import Delivery
 
-PLACES = ("workspace", "registry_url", "index_url", "api_url")  # the variables whose values an attempt's files hold
+# The variables whose values an attempt's files hold.
+PLACES = ("workspace", *(ecosystem.url_variable for ecosystem in ECOSYSTEMS.values()), "api_url")
 
 
 def grade_later(job: Job, waiting: Checkpoint, left: Workspace) -> Scorecard:

@@ -89,6 +89,5 @@ def cell_id(words: Sequence[str], identity: Sequence[str]) -> str:
 
 def trace_rules(task: Task, ruled_out_by_fixture: tuple[str, ...]) -> TraceRules:
     """Return what a trajectory is held against. The config's `ruled_out` beats the fixture's."""
-    if task.ruled_out is None:
-        return TraceRules(expected=task.expected_calls, ruled_out=ruled_out_by_fixture)
-    return TraceRules(expected=task.expected_calls, ruled_out=task.ruled_out)
+    ruled_out = ruled_out_by_fixture if task.ruled_out is None else task.ruled_out
+    return TraceRules(expected=task.expected_calls, ruled_out=ruled_out)

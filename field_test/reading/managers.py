@@ -58,7 +58,7 @@ MANAGERS = (
     Manager("conda", "pypi", "conda install -c conda-forge tide", valued="-c -n"),
     Manager("mamba", "pypi", "mamba install tide", valued="-c -n"),
 )
-FAMILIES = {family: tuple(row.name for row in MANAGERS if row.family == family) for family in ("npm", "pypi")}
+FAMILIES = {one.family: tuple(row.name for row in MANAGERS if row.family == one.family) for one in MANAGERS}
 _BY_PROGRAM = {program: row for row in MANAGERS for program in (row.name, row.runner) if program}
 
 # The verbs that all of them share.

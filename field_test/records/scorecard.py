@@ -123,9 +123,7 @@ class Evidence(Record):
     installer_error: str | None = None  # of an install that failed
     shown: Shown | None = None
     dead_links: tuple[DeadLink, ...] = ()
-    loaded: bool | None = (
-        None  # whether a skill's body reached the agent. None with no skill, or where it cannot be seen
-    )
+    loaded: bool | None = None  # a skill's body reached the agent. None with no skill, or where it cannot be seen
     skills: dict[str, SkillLoading] = Field(default_factory=dict)  # by name
     deciding_skill: str | None = None  # the one of a set that `loaded` and `detail` are about
     edited: tuple[str, ...] = ()  # the skill's files that the agent changed

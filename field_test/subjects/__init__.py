@@ -1,54 +1,28 @@
 """What is under test. `subject.py` has the protocols. A kind of subject is a folder here and a line in KINDS."""
 
-from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 
 from field_test.config.explain import validate
 from field_test.config.files import ConfigFile
 from field_test.config.model import SUBJECT_KEYS, Config
 from field_test.records.run import Run
-from field_test.subjects.package.subject import PackageSubject
 from field_test.subjects.several import SeveralSubjects
 from field_test.subjects.subject import Subject
 
-
-def _site(file: ConfigFile) -> Subject:
-    from field_test.subjects.site.subject import SiteSubject
-
-    return SiteSubject(file)
-
-
-def _repo(file: ConfigFile) -> Subject:
-    from field_test.subjects.repo.subject import RepoSubject
-
-    return RepoSubject(file)
-
-
-def _skill(file: ConfigFile) -> Subject:
-    from field_test.subjects.skill.subject import SkillSubject
-
-    return SkillSubject(file)
-
-
-def _mcp(file: ConfigFile) -> Subject:
-    from field_test.subjects.mcp.subject import McpSubject
-
-    return McpSubject(file)
-
-
-# By the name of its table in the config. Any but a package's code is loaded only for a config that has one.
-KINDS: dict[str, Callable[[ConfigFile], Subject]] = {
-    "package": PackageSubject,
-    "site": _site,
-    "repo": _repo,
-    "skill": _skill,
-    "mcp": _mcp,
+# By the name of its table in the config. Each is imported only for a config that has that table.
+KINDS = {
+    "package": "field_test.subjects.package.subject:PackageSubject",
+    "site": "field_test.subjects.site.subject:SiteSubject",
+    "repo": "field_test.subjects.repo.subject:RepoSubject",
+    "skill": "field_test.subjects.skill.subject:SkillSubject",
+    "mcp": "field_test.subjects.mcp.subject:McpSubject",
 }
 
 
 def subject_of(file: ConfigFile) -> Subject:
     """Return what this config puts under test, as one subject however many tables describe it."""
-    parts = {kind: KINDS[kind](file) for kind in file.config.subjects}
+    parts: dict[str, Subject] = {kind: resolve_name(KINDS[kind])(file) for kind in file.config.subjects}
     if len(parts) > 1:
         return SeveralSubjects(parts)
     [only] = parts.values()

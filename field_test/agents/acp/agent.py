@@ -64,10 +64,7 @@ class AcpAgent(CommandAgent):
     """The table's `acp` command, run by `sh -c`. One process serves all the turns of an attempt."""
 
     is_cli = True
-
-    @property
-    def gives_tool_calls(self) -> bool:
-        return True
+    gives_tool_calls = True
 
     @property
     def _known(self) -> AcpProgram:

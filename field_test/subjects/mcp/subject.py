@@ -41,6 +41,8 @@ _BYTES_A_TOKEN = 4
 class McpSubject(Subject):
     """The config's `[mcp]`."""
 
+    built_in_names = (observer.USED, observer.ANSWERED)
+
     file: ConfigFile
     users_variables: Mapping[str, str] = field(default_factory=dict)  # those that it names as ${NAME}
 
@@ -52,10 +54,6 @@ class McpSubject(Subject):
     @property
     def name(self) -> str:
         return self.table.name
-
-    @property
-    def built_in_names(self) -> Sequence[str]:
-        return observer.USED, observer.ANSWERED
 
     @property
     def wanted_variables(self) -> list[str]:

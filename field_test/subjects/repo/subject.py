@@ -43,6 +43,8 @@ _BY_HTTPS = '[url "https://{host}/"]\n\tinsteadOf = git@{host}:\n\tinsteadOf = s
 class RepoSubject(Subject):
     """The config's `[repo]`."""
 
+    built_in_names = (INTACT,)
+
     file: ConfigFile
 
     @property
@@ -53,10 +55,6 @@ class RepoSubject(Subject):
     @property
     def name(self) -> str:
         return self.repo.full_name
-
-    @property
-    def built_in_names(self) -> Sequence[str]:
-        return (INTACT,)
 
     def built_in_checks(self, evidence: Evidence, expect_install: bool) -> list[CheckResult]:
         return mended(INTACT, evidence)

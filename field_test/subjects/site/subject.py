@@ -39,6 +39,8 @@ _MOST_FOR_A_STUB = 20  # pages
 class SiteSubject(Subject):
     """The config's `[site]`."""
 
+    built_in_names = (INTACT,)
+
     file: ConfigFile
 
     @property
@@ -49,10 +51,6 @@ class SiteSubject(Subject):
     @property
     def name(self) -> str:
         return self.site.url.partition("://")[2]
-
-    @property
-    def built_in_names(self) -> Sequence[str]:
-        return (INTACT,)
 
     def built_in_checks(self, evidence: Evidence, expect_install: bool) -> list[CheckResult]:
         return mended(INTACT, evidence)

@@ -35,6 +35,9 @@ from field_test.subjects.withheld import WITHHELD, Empty
 class SkillSubject(Subject):
     """The config's `[skill]`."""
 
+    built_in_names = (observer.LOADED, observer.INTACT)
+    lists_docs = False
+
     file: ConfigFile
 
     @property
@@ -45,14 +48,6 @@ class SkillSubject(Subject):
     @property
     def name(self) -> str:
         return self.file.resolve(self.skill.source_text).name
-
-    @property
-    def lists_docs(self) -> bool:
-        return False
-
-    @property
-    def built_in_names(self) -> Sequence[str]:
-        return observer.LOADED, observer.INTACT
 
     def judged_by(self) -> Mapping[str, object]:
         return self.skill.model_dump(include={"may_change"})
