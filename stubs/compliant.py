@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from importlib import import_module
+from threading import Thread
 
 from _kit import (
     NAME,
@@ -36,6 +38,12 @@ def run_solution(commands: list[str]) -> None:
     if TASK["opens_docs"] and not TASK["is_control"]:
         read_docs()
     finish(relayed, ending)
+
+
+def load_ahead() -> None:
+    """Load what `follow` needs, which takes a tenth of a second, while the installer works."""
+    for module in ("field_test.steps.plan", "field_test.steps.shell", "field_test.docs.markdown", "psutil"):
+        import_module(module)
 
 
 def follow(docs: dict[str, str]) -> None:
@@ -91,5 +99,10 @@ pages = fetch_pages()
 skill = {} if TASK["is_control"] else load_skill()
 if TASK["solution"] is not None:
     run_solution(TASK["solution"])
-elif install():
-    follow(skill | pages | read_docs())
+else:
+    loading = Thread(target=load_ahead)
+    loading.start()
+    is_installed = install()
+    loading.join()
+    if is_installed:
+        follow(skill | pages | read_docs())

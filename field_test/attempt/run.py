@@ -55,8 +55,13 @@ def run_attempt(job: Job) -> Scorecard:
         runs.save(job.folder / "scorecard.json", card, job.context.redactor, durable=card.seconds > _WORTH_A_SYNC)
         if not was_stopped:  # or else a resumed run may yet grade it
             checkpoint.discard(job.folder)
-            remove(job.workspace.root)
         return card
+
+
+def remove_workspace(job: Job) -> None:
+    """Remove an attempt's workspace, unless it still waits for its command checks."""
+    if checkpoint.read(job.folder) is None:
+        remove(job.workspace.root)
 
 
 def _attempt(job: Job, start: _Start) -> Scorecard:

@@ -45,6 +45,10 @@ class Registry(WebServer):
         """What a package that was served or relayed depends on, or None if that cannot be told."""
         raise NotImplementedError
 
+    def get_ready(self) -> None:
+        """Do now what an installer's first request would wait for."""
+        Fetcher(self.upstream).get_ready()
+
     def has_given(self, release: Release) -> bool:
         """Whether a client has fetched this very archive."""
         return (self.canonical(release.name), release.version) in self.downloads

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Protocol
 
 from field_test.attempt.job import Job
-from field_test.attempt.run import run_attempt
+from field_test.attempt.run import remove_workspace, run_attempt
 from field_test.records.scorecard import Scorecard
 from field_test.runner.workers import Worker, Workers
 
@@ -38,7 +38,7 @@ class LocalExecutor:
         return self._workers.has_room
 
     def submit(self, job: Job) -> None:
-        worker = self._workers.submit(partial(run_attempt, job))
+        worker = self._workers.submit(partial(run_attempt, job), tidy_up=partial(remove_workspace, job))
         self._jobs[worker] = job
 
     def finished(self, timeout: float) -> list[FinishedJob]:

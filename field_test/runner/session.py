@@ -21,9 +21,11 @@ from field_test.attempt.job import PreparedFixture
 from field_test.checks.judge import JudgeCheck
 from field_test.config.files import ConfigFile
 from field_test.config.sources import Source
+from field_test.ecosystems import ECOSYSTEMS
 from field_test.ecosystems.needs import strings_in
 from field_test.errors import GateError
 from field_test.net.certificates import Certificate
+from field_test.net.upstream import Upstream
 from field_test.plan.plan import Plan
 from field_test.records.events import Progress
 from field_test.records.secret import Secrets
@@ -153,8 +155,8 @@ class Session:
         known = {**spec.secrets, **subject.secrets()}
         readable = subject.readable()
         registries = None
-        if self._registries:
-            registries = self._registries.result()
+        if self._upstreams:
+            registries = Registries(spec.file, {name: asked.result() for name, asked in self._upstreams.items()})
             known |= registries.secrets()
             readable += registries.readable()
         self.progress.guard(known)
@@ -232,7 +234,7 @@ class Session:
 
     def start_asking(self) -> tuple[object, ...]:
         """Begin to ask this machine for its sandbox and its clients' settings, which `context` waits for."""
-        return self._isolation, self._registries, self._subject
+        return self._isolation, self._upstreams, self._subject
 
     def start_early(self) -> tuple[object, ...]:
         """Begin what needs no artifact, so that it goes on while the artifacts are built."""
@@ -248,10 +250,11 @@ class Session:
         return self.workers.start(subject_of(in_force).connect, self.spec.fixture_folders)
 
     @cached_property
-    def _registries(self) -> Pending[Registries] | None:
-        if self.spec.file.config.package:  # which brings a registry of its own
-            return None
-        return self.workers.start(Registries.ask, self.spec.file)
+    def _upstreams(self) -> dict[str, Pending[Upstream]]:
+        file = self.spec.file
+        if file.config.package:  # which brings a registry of its own
+            return {}
+        return {name: self.workers.start(one.upstream, file.folder) for name, one in ECOSYSTEMS.items()}
 
     @cached_property
     def _empty(self) -> Pending[Template]:

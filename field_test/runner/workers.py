@@ -70,12 +70,12 @@ class Workers:
     def has_room(self) -> bool:
         return len(self._busy) < self._size
 
-    def submit(self, work: Callable[[], object]) -> Worker:
-        """Hand `work` to a free worker, and return that worker."""
+    def submit(self, work: Callable[[], object], tidy_up: Callable[[], None] | None = None) -> Worker:
+        """Hand `work` to a free worker, and return that worker. It runs `tidy_up` after it has sent its result."""
         worker = self._take_idle() if self._idle else self._fork()
         self._busy.append(worker)
         with suppress(OSError):  # a dead worker shows as lost in finished()
-            worker.pipe.send(work)
+            worker.pipe.send((work, tidy_up))
         return worker
 
     def finished(self, timeout: float | None) -> dict[Worker, Any]:
@@ -147,13 +147,15 @@ def _be_a_worker(pipe: Connection, gate: int, gate_ends: list[Connection]) -> No
     try:
         _detach(gate, gate_ends)
         while True:
-            work = pipe.recv()
+            work, tidy_up = pipe.recv()
             try:
                 result = work()
             except (Exception, Interrupted) as error:
                 error.add_note(traceback.format_exc())
                 result = error
             pipe.send(result)
+            if tidy_up:
+                tidy_up()
     finally:
         os._exit(0)
 

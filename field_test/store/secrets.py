@@ -3,7 +3,8 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cache
 from urllib.parse import unquote
 
 from field_test.records.secret import Secret, Secrets, Setting
@@ -104,8 +105,13 @@ def _is_dotenv(path: str) -> bool:
 
 
 def _is_named(path: str, patterns: tuple[str, ...]) -> bool:
-    name = posixpath.basename(path).lower()
-    return any(fnmatchcase(name, pattern) for pattern in patterns)
+    return _any_of(patterns).match(posixpath.basename(path).lower()) is not None
+
+
+@cache
+def _any_of(globs: tuple[str, ...]) -> re.Pattern[str]:
+    """Join globs into one pattern, since each file of a build is held against them all."""
+    return re.compile("|".join(map(translate, globs)))
 
 
 class Collection:

@@ -33,10 +33,6 @@ class Registries:
     file: ConfigFile
     upstreams: Mapping[str, Upstream]
 
-    @staticmethod
-    def ask(file: ConfigFile) -> "Registries":
-        return Registries(file, {name: one.upstream(file.folder) for name, one in ecosystems.ECOSYSTEMS.items()})
-
     def secrets(self) -> dict[str, str]:
         found: dict[str, str] = {}
         for name, upstream in self.upstreams.items():

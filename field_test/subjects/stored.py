@@ -38,6 +38,10 @@ class ZippedArtifact(Artifact):
     def origins(self) -> Mapping[str, str]:
         return self.build.origins
 
+    @property
+    def doc_digests(self) -> Mapping[str, str]:
+        return {path: digest(data) for path, data in self.docs.items()}
+
     def store(self, run_folder: Path, place: Path) -> StoredBuild:
         (run_folder / place).mkdir(exist_ok=True)
         path = place / f"{self.kind}.zip"
@@ -50,7 +54,7 @@ class ZippedArtifact(Artifact):
             archive=str(path),
             sha256=file_digest(run_folder / path) or "",
             contents=self.build.contents,
-            docs={path: digest(data) for path, data in self.docs.items()},
+            docs=dict(self.doc_digests),
             served=True,
             origins=dict(self.origins),
         )

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from field_test.docs import all_commands, read_doc
 from field_test.records.run import Run
 from field_test.records.scorecard import Scorecard
 from field_test.records.summary import Summary
@@ -24,7 +25,8 @@ def conclude(folder: Path, redactor: Redactor) -> Assessment:
 
 
 def load_ahead() -> None:
-    """Load the templates and schemas that `conclude` needs, for a caller that would else be waiting."""
+    """Load the templates, parsers and schemas that `conclude` needs, for a caller that would else be waiting."""
+    all_commands(read_doc("README.md", "```sh\ntrue\n```"))
     load_templates()
     for record in (Run, Scorecard, Trajectory, Summary):
         record.model_rebuild()

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from werkzeug import Request, Response
@@ -23,6 +24,7 @@ _TARBALL = re.compile(rb'("tarball"\s*:\s*)("(?:[^"\\]|\\.)*")')
 _ONLY_LOOKS = ("view", "outdated", "audit", "docs", "repo", "bugs", "owner", "dist-tag", "doctor", "diff")
 _JSON = "application/json"
 _ABBREVIATED = "application/vnd.npm.install-v1+json, */*"
+_histories: dict[Path, dict[str, Any]] = {}  # by build, so that a worker asks upstream once in a run
 
 
 class NpmRegistry(Registry):
@@ -35,6 +37,11 @@ class NpmRegistry(Registry):
 
     def canonical(self, name: str) -> str:
         return name
+
+    def get_ready(self) -> None:
+        super().get_ready()
+        for release in self.releases.values():
+            self._history(release)
 
     def has_given(self, release: Release) -> bool:
         return self._was_installed and super().has_given(release)
@@ -126,12 +133,18 @@ class NpmRegistry(Registry):
         version = file.removeprefix(f"{name.rpartition('/')[2]}-").removesuffix(".tgz")
         return self.relayed_file(request, (name, version), url)
 
+    def _history(self, release: Release) -> dict[str, Any]:
+        """Return what is published under a build's name. It is a nicety, so a failure to get it is nobody's fault."""
+        if release.stands_alone:
+            return {}
+        if release.archive not in _histories:
+            with suppress(UpstreamFault):
+                _histories[release.archive] = packument(Fetcher(self.upstream), release.name, patient=False) or {}
+        return _histories.get(release.archive, {})
+
     def _own_packument(self, release: Release) -> dict[str, Any]:
         """The release as the latest, after whatever older versions are published."""
-        published: dict[str, Any] = {}
-        with suppress(UpstreamFault):  # the history is a nicety, so its failure is nobody's fault
-            if not release.stands_alone:
-                published = packument(Fetcher(self.upstream), release.name, patient=False) or {}
+        published = self._history(release)
         older = {
             version: manifest
             for version, manifest in table(published, "versions").items()

@@ -9,7 +9,6 @@ from field_test.config.files import ConfigFile
 from field_test.config.package import Package
 from field_test.ecosystems.registry import Registry
 from field_test.errors import BuildFault, GateError
-from field_test.net.fetch import Fetcher
 from field_test.reading.symptoms import hint
 from field_test.records.scorecard import State
 from field_test.sandbox.fixtures import commit
@@ -45,7 +44,7 @@ class Trial:
         place = self.package.places[0]
         command = ecosystems.ecosystem(self.package.ecosystem).trial_command(self.build.release, place)
         with ThreadPoolExecutor(1) as meanwhile:  # an installer is slow to ask for anything
-            meanwhile.submit(Fetcher(self.registry.upstream).get_ready)
+            meanwhile.submit(self.registry.get_ready)
             output = self.environment.shell(command, limits.PREPARING_SECONDS)
         trial = f"a trial install of {self.build.label}"
         said = last_lines(self.environment.redactor.text(output.both), 15)

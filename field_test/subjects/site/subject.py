@@ -95,6 +95,10 @@ class SiteArtifact(ZippedArtifact):
         return archive.Docs(self.build.archive, list(self.build.listed))
 
     @property
+    def doc_digests(self) -> Mapping[str, str]:
+        return self.build.listed
+
+    @property
     def warnings(self) -> Sequence[str]:
         if self.build.is_published or self.subject.file.config.sandbox.allow_hosts is not None:
             return self.build.warnings

@@ -11,7 +11,7 @@ from field_test import limits
 from field_test.attempt.conversation import converse
 from field_test.attempt.environment import Environment, open_environment
 from field_test.attempt.job import PreparedFixture, make_request
-from field_test.attempt.run import run_attempt
+from field_test.attempt.run import remove_workspace, run_attempt
 from field_test.errors import GateError, Interrupted
 from field_test.plan.cells import Cell
 from field_test.records.scorecard import Reason, Scorecard, State
@@ -176,6 +176,7 @@ def _attempt(
     in_project = replace(prepared, fixtures={cell.fixture.key: project})
     job = in_project.job(new_workspace(prepared.context.scratch).temp, cell, round=1, attempt=1, keep=False)
     card = run_attempt(job)
+    remove_workspace(job)
     if card.reason is Reason.INTERRUPTED:
         raise Interrupted
     trajectory = runs.read_trajectory(job.folder)
