@@ -21,12 +21,8 @@ require("readline").createInterface({ input: process.stdin }).on("line", (line) 
 """
 
 
-@pytest.fixture(params=AGENTS)
-def cli(request):
-    return request.param
-
-
-@pytest.mark.parametrize("user", [0, 1000], ids=["root", "ordinary"])
+# Claude Code alone has rules of its own for root.
+@pytest.mark.parametrize(("cli", "user"), [("claude", 0), *((cli, 1000) for cli in AGENTS)])
 def test_a_setup_may_write_the_files_that_a_cli_guards(gate, cli, user):
     by_tool = [{"write": path, "text": text} for path, text in GUARDED.items()]
     by_shell = {"shell": "mkdir -p .vscode && cp .mcp.json .vscode/mcp.json"}
@@ -41,7 +37,7 @@ def test_a_setup_may_write_the_files_that_a_cli_guards(gate, cli, user):
 
 @pytest.mark.parametrize("user", [0, 1000], ids=["root", "ordinary"])
 def test_claude_is_not_ended_while_it_waits_for_a_slow_command(gate, user):
-    slow = {"shell": "node -e 'setTimeout(() => require(`fs`).writeFileSync(`done.txt`, ``), 9000)'", "limit": 1}
+    slow = {"shell": "node -e 'setTimeout(() => require(`fs`).writeFileSync(`done.txt`, ``), 8000)'", "limit": 1}
     quick_gate(gate, [GET_DOCS, slow, {"text": "Waiting."}, {"text": "Done."}], user=user)
     gate.run(agent=AGENTS["claude"]).expect(0, None)
 
@@ -65,7 +61,7 @@ def test_a_command_that_outlasts_its_tool_call_is_left_to_finish(gate, name, slo
 
 def test_claude_is_graded_if_time_runs_out_while_it_waits_for_a_server(gate):
     server = {"tool": "Bash", "input": {"command": "node -e 'setInterval(() => {}, 999)'", "run_in_background": True}}
-    quick_gate(gate, [GET_DOCS, server, *FINISH]).run("--timeout", "12s", agent=AGENTS["claude"]).expect(0, None)
+    quick_gate(gate, [GET_DOCS, server, *FINISH]).run("--timeout", "10s", agent=AGENTS["claude"]).expect(0, None)
 
 
 def test_claude_uses_a_projects_own_mcp_server_and_skill(gate):

@@ -27,7 +27,7 @@ def test_a_tool_that_is_installed_globally_or_only_run_needs_no_config(gate, ste
     ],
 )  # fmt: skip
 def test_each_way_to_fall_short_has_its_exit_code_and_reason(gate, build, exit_code, reason):
-    run = gate.npm('timeout = "8s"', **build).command("check", "--json")
+    run = gate.npm('timeout = "5s"' if reason == "never-ends" else "", **build).command("check", "--json")
     assert (run.exit_code, json.loads(run.stdout)["problems"][0]["reason"]) == (exit_code, reason), run
 
 

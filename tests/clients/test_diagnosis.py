@@ -8,29 +8,7 @@ import pytest
 from tests.support.real_agents import AGENTS, script_model
 
 INSTALL, SETUP, VERIFY = "npm install @acme/beacon", "npx beacon setup --site shop", "npx beacon verify"
-DOC = "node_modules/@acme/beacon/AGENT-INSTALL.md"
-RULES = f'solution = ["{INSTALL}", "{SETUP}", "{VERIFY}"]\nruled_out = ["npm update", "wget"]\nretries = 0\n'
-# What an agent types, and the modes that must be found. Each that fires is followed by its near miss.
-CASES = {
-    "retry_loop": [INSTALL, "node missing.js", "node missing.js", SETUP],
-    "retried after a change": [INSTALL, "node missing.js", "echo 'throw 1' > missing.js", "node missing.js", SETUP],
-    "arg_mangling": [INSTALL, "cd . && npx beacon setup --name shop", SETUP],
-    "same flag with another value": [INSTALL, "npx beacon setup --site=other", SETUP],
-    "hallucinated_tool": [INSTALL, "npx beacon init", SETUP],
-    "only asking whether it exists": [INSTALL, "which beaconctl", "beaconctl --version", "npx beacon --help", SETUP],
-    "wrong_tool": [INSTALL, "CI=1 npm update @acme/beacon", SETUP],
-    "only naming it": [INSTALL, "echo 'npm update' # wget", SETUP],
-    "sequence_violation": [INSTALL, VERIFY, SETUP, VERIFY],
-    "all in order": [f"{INSTALL} && {SETUP}", VERIFY],
-    "context_amnesia": [
-        INSTALL,
-        f"cat {DOC}",
-        "ls",
-        "cd node_modules/@acme && cat beacon/AGENT-INSTALL.md; cd ../..",
-        SETUP,
-    ],
-    "read again after a change": [INSTALL, "cat index.html", SETUP, "cat index.html"],
-}
+RULES = f'solution = ["{INSTALL}", "{SETUP}", "{VERIFY}"]\nretries = 0\n'
 
 
 def beacon(gate, top, checks=""):
@@ -43,30 +21,18 @@ def script(*commands, says="Done."):
 
 
 @pytest.mark.parametrize("cli", AGENTS)
-def test_each_detector_fires_and_its_near_miss_does_not(gate, bwrap, cli):
-    # The slow CLIs get the cases that turn on their own way of reporting a failure.
-    cases = {
-        name: CASES[name]
-        for name in (CASES if cli in ("claude", "codex") else ("arg_mangling", "sequence_violation", "all in order"))
-    }
-    scenarios = ", ".join(f'{{name = "{name}", prompt = "Case {number}!"}}' for number, name in enumerate(cases))
-    modes = [name for name in CASES if "_" in name]
-    beacon(
-        gate,
-        f"{RULES}scenarios = [{scenarios}]",
-        f'[[checks]]\nname = "clean"\ntype = "trace"\nforbid = {json.dumps(modes)}',
-    )
-    script_model(gate, {f"Case {number}!": script(*commands) for number, commands in enumerate(cases.values())})
-    run = gate.run("-j", 2, agent=AGENTS[cli])
-    names = {cell["id"]: cell["scenario"] for cell in run.summary["cells"]}
-    cards = {names[card["cell"]]: card for card in run.cards}
-    found = {
-        name: (card["outcome"], [detection["mode"] for detection in card["trace"]["detections"]])
-        for name, card in cards.items()
-    }
-    assert found == {name: ("fail", [name]) if name in modes else ("pass", []) for name in cases}
-    assert cards["arg_mangling"]["trace"]["detections"][0]["steps"] == [3, 4]
-    assert cards["all in order"]["trace"]["scores"]["composite"] == 1
+def test_detectors_see_the_failures_that_a_cli_reports(gate, bwrap, cli):
+    """tests/unit/trace has each detector and its near miss. Each mode here needs a failure, or a failure's words."""
+    modes = ["arg_mangling", "hallucinated_tool", "retry_loop"]
+    beacon(gate, RULES, f'[[checks]]\nname = "clean"\ntype = "trace"\nforbid = {json.dumps(modes)}')
+    blunders = ["cd . && npx beacon setup --name shop", SETUP, "npx beacon init", "node missing.js", "node missing.js"]
+    script_model(gate, script(INSTALL, *blunders, VERIFY))
+    detections = gate.run(agent=AGENTS[cli]).expect(1, "checks").card["trace"]["detections"]
+    assert sorted((found["mode"], found["steps"]) for found in detections) == [
+        ("arg_mangling", [3, 4]),
+        ("hallucinated_tool", [5]),
+        ("retry_loop", [6, 7]),
+    ]
 
 
 def test_a_correction_is_learned_added_where_it_fits_and_counted(gate, bwrap):

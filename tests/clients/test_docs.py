@@ -30,8 +30,9 @@ def commands_of(page):
 
 
 def arguments(line, folder):
-    """What a shell would make of a line, with a stub for its agent."""
+    """What a shell would make of a line, with a stub for its agent, and at most two rounds."""
     command = re.sub(r"(claude|codex|gemini):?\S*", "stub:compliant", line.partition("#")[0])
+    command = re.sub(r"--rounds (?!1\b)\d+", "--rounds 2", command)
     words = []
     for word in shlex.split(command.replace("|| true", ""))[1:]:
         words += sorted(folder.glob(word)) if "*" in word else [word]

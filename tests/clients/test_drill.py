@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.drills import STUB, WIDGET, drill, moves, table, widget
+from tests.support.drills import STUB, WIDGET, drill, table, widget
 from tests.support.real_agents import AGENTS, model_requests, script_model
 
 
@@ -26,19 +26,19 @@ def test_a_real_cli_is_classed_by_what_it_runs(gate, cli, bwrap):
         "": [done],
     }
     script_model(widget(gate, table("bare")), script)
-    report, _ = drill(gate, 0, "--agent", AGENTS[cli])
-    assert list(moves(report).values()) == ["recovered", "different-error", "other-command"]
-    assert [(item["succeeded"], item["in_the_end"]) for item in report["trials"]] == [
-        (True, True),
-        *[(False, True)] * 2,
-    ]
+    expected = {"full": ("recovered", True, True), "no-hints": ("different-error", False, True)}
+    if cli == "claude":  # the others need only show that a command which works is told from one which fails
+        expected["generic"] = ("other-command", False, True)
+    report, _ = drill(gate, 0, "--agent", AGENTS[cli], *(f"--arm={arm}" for arm in expected))
+    assert {item["arm"]: (item["move"], item["succeeded"], item["in_the_end"]) for item in report["trials"]} == expected
     conversations = [json.dumps(request["body"]) for request in model_requests(gate)]
     assert any(f"{WIDGET} make" in text and "error: no output is named" in text for text in conversations)
 
 
 @pytest.mark.parametrize(("status", "reason"), [(401, "auth"), (429, "provider")])
 def test_a_fault_of_the_provider_is_no_failure_to_recover(gate, bwrap, status, reason):
-    script_model(widget(gate, table("bare")), [{"shell": f"{WIDGET} make"}, {"status": status}])
+    few_retries = "[agent.claude]\nenv = { CLAUDE_CODE_MAX_RETRIES = 1 }"
+    script_model(widget(gate, table("bare"), few_retries), [{"shell": f"{WIDGET} make"}, {"status": status}])
     report, _ = drill(gate, 2, "--agent", AGENTS["claude"], "--arm", "full")
     assert (report["trials"], [(item["reason"], item["infra"]) for item in report["void"]]) == ([], [(reason, True)])
 

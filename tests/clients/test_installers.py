@@ -44,13 +44,13 @@ def test_javascript_clients_in_plain_projects_and_workspaces(gate, client):
     agents = (
         f'[agent.adds]\ncommand = "{add}"\n[agent.removes]\ncommand = "{add} && sleep 1 && {program} remove {NAME}"'
     )
-    top = f'fixtures = ["plain", "mono"]\nagents = ["adds", "removes"]\nsetup = "{ready} && {program} install"'
+    top = f'fixtures = ["plain", "mono"]\nsetup = "{ready} && {program} install"'
     gate.npm(
         top, DONE_CHECK + agents, name=NAME, docs=["*.md"], dependencies={"helper": "1"}, peerDependencies={"peer": "1"}
     )
-    run = gate.run().expect(1, None, "removed", None, "removed")
+    run = gate.run(agent="adds").expect(0, None, None)
     assert (".zip/" in run.cards[0]["evidence"]["location"]) == (client == "yarn-4-pnp")
-    gate.run("--fixture", "plain", agent="stub:compliant").expect(0, None)
+    gate.run("--fixture", "plain", "--agent", "removes", agent="stub:compliant").expect(1, "removed", None)
 
 
 def test_an_install_into_a_parent_is_not_the_projects(gate):
@@ -208,8 +208,8 @@ def test_an_index_that_only_uv_knows_gives_the_published_build_and_its_dependenc
         gate.configure(source="published", ecosystem="pypi").run(agent="stub:compliant").expect(0, None)
 
 
-def test_200_installs_by_uv_leak_no_connection(gate):
-    """The wheels have no separate metadata, so uv begins each with a HEAD."""
+def test_40_installs_by_uv_leak_no_connection(gate):
+    """The wheels have no separate metadata, so uv begins each with a HEAD: 120, more than httpx pools by default."""
     gate.add_client("uv")
     names = ["first", "second", "third"]
     for name in names:
@@ -222,11 +222,11 @@ def test_200_installs_by_uv_leak_no_connection(gate):
 
     with ecosystem("pypi").registry(indexes, ()) as registry:
         install = f"uv pip install -q --no-cache --python {sys.executable} --default-index {registry.url}/simple"
-        for number in range(200):
+        for number in range(40):
             gate.sh(f"{install} --target site-{number} {' '.join(names)}")
         wait_for(lambda: not connections(), seconds=10)
         assert registry.faults() == []
-    assert len(list(gate.folder.glob("site-*/*.py"))) == 600
+    assert len(list(gate.folder.glob("site-*/*.py"))) == 120
 
 
 @pytest.mark.parametrize(

@@ -44,8 +44,15 @@ def test_a_gate_passes_and_a_failed_command_is_seen(gate, bwrap, agent):
     assert "Hesitations" in json.dumps(model_requests(gate))
 
 
-@pytest.mark.parametrize("agent", AGENTS[:4])
-@pytest.mark.parametrize(("status", "reason"), [(401, "auth"), (429, "provider")])
+@pytest.mark.parametrize(
+    ("agent", "status", "reason"),
+    [
+        ("copilot:gpt-4o", 429, "provider"),
+        ("qwen:gpt-4o", 401, "auth"),
+        ("mini:openai/gpt-4o", 401, "auth"),
+        ("gemini-acp", 401, "auth"),
+    ],
+)
 def test_a_refusal_by_the_provider_is_no_verdict(gate, bwrap, agent, status, reason):
     quick_gate(gate, [GET_DOCS, {"status": status}], 'timeout = "30 s"', TABLES)
     gate.run(agent=agent).expect(2, reason)

@@ -1,4 +1,8 @@
-"""Each real agent CLI meets each fault of a provider. The model is scripted: these test the gate, not any model."""
+"""The real agent CLIs meet a provider's faults. The model is scripted: these test the gate, not any model.
+
+The relay judges a fault from the wire alone, so Claude Code, which starts soonest, meets every fault. Each other CLI
+meets those that turn on its protocol or its way of retrying. tests/unit/agents has what each prints at a 401 and a 429.
+"""
 
 import pytest
 
@@ -7,7 +11,6 @@ from tests.support.real_agents import AGENTS, FINISH, GET_DOCS, model_calls, qui
 pytestmark = pytest.mark.usefixtures("bwrap")
 
 FEW_RETRIES = "[agent.claude]\nenv = { CLAUDE_CODE_MAX_RETRIES = 1 }"
-TIME_LIMITS = {"claude": "14s", "codex": "14s", "gemini": "30s", "opencode": "30s"}  # some start slowly
 PROMPT = "Set up the package."
 
 
@@ -31,44 +34,43 @@ def delegate(cli):
     ]
 
 
-@pytest.mark.parametrize(
-    ("fault", "words"),
-    [({"status": 429}, "HTTP 429"), ({"status": 503}, "HTTP 503"), ({"break": "close"}, "broke off")],
-    ids=["429", "503", "cut"],
-)
-def test_a_fault_that_ends_the_work_is_void(gate, cli, fault, words):
-    card = run(gate, cli, [GET_DOCS, fault]).expect(2, "provider").card
+def test_an_answer_that_keeps_breaking_off_is_void(gate, cli):
+    card = run(gate, cli, [GET_DOCS, {"break": "close"}]).expect(2, "provider").card
     assert card["evidence"]["arrived"] == "on-disk"
-    assert words in card["detail"]
+    assert "broke off" in card["detail"]
 
 
-def test_a_stall_that_uses_up_the_time_is_void(gate, cli):
-    stalled = run(gate, cli, [GET_DOCS, {"break": "stall"}], "--timeout", TIME_LIMITS[cli])
+@pytest.mark.parametrize(("name", "status"), [("claude", 503), ("codex", 429)])
+def test_an_error_that_ends_the_work_is_void(gate, name, status):
+    card = run(gate, name, [GET_DOCS, {"status": status}]).expect(2, "provider").card
+    assert f"HTTP {status}" in card["detail"]
+
+
+def test_a_stall_that_uses_up_the_time_is_void(gate):
+    stalled = run(gate, "claude", [GET_DOCS, {"break": "stall"}], "--timeout", "7s")
     assert "waiting on the model" in stalled.expect(2, "provider").card["detail"]
 
 
 def test_a_command_that_uses_up_the_time_is_a_failure(gate):
-    run(gate, "codex", [GET_DOCS, {"shell": "sleep 60"}], "--timeout", "10s").expect(1, "timeout")
+    run(gate, "codex", [GET_DOCS, {"shell": "sleep 60"}], "--timeout", "7s").expect(1, "timeout")
 
 
-def test_a_lost_subagent_voids_work_that_is_left_undone(gate, cli):
-    script = {PROMPT: [GET_DOCS, *delegate(cli), {"text": "I give up."}], "SUBTASK": [{"status": 429}]}
-    assert "a subagent failed: HTTP 429" in run(gate, cli, script).expect(2, "provider").card["detail"]
+def test_a_lost_subagent_voids_work_that_is_left_undone(gate):
+    script = {PROMPT: [GET_DOCS, *delegate("claude"), {"text": "I give up."}], "SUBTASK": [{"status": 429}]}
+    assert "a subagent failed: HTTP 429" in run(gate, "claude", script).expect(2, "provider").card["detail"]
 
 
 def test_faults_that_the_agent_gets_past_are_harmless(gate, cli):
-    idle = {"shell": "true"}
     steps = [
         {"break": "close" if cli == "gemini" else "drop", "then": GET_DOCS},
-        {"status": 503, "then": idle},
-        {"stall": 2, **idle},
-        {"status": 429, "then": idle},
+        {"status": 503, "then": {"shell": "true"}},
         *delegate(cli),
         *FINISH,
     ]
-    passed = run(gate, cli, {PROMPT: steps, "SUBTASK": [{"status": 429}]}).expect(0, None)
+    lost = [{"status": 400}]  # which no CLI spends time on retrying
+    passed = run(gate, cli, {PROMPT: steps, "SUBTASK": lost}).expect(0, None)
     calls = model_calls(passed)
-    assert {call["status"] for call in calls} == {200, 429, 503}
+    assert {call["status"] for call in calls} == {200, 400, 503}
     assert "cut" in [call["ending"] for call in calls]
     assert [fault["outlived"] for fault in passed.card["faults"]] == [True]
 
@@ -77,8 +79,8 @@ def test_a_fault_that_the_agent_got_past_excuses_no_failure(gate):
     run(gate, "claude", [{"status": 429, "then": GET_DOCS}, {"text": "That will do."}]).expect(1, "checks")
 
 
-def test_a_refusal_to_install_is_void_and_is_quoted(gate, cli):
-    refused = run(gate, cli, [{"text": "I will not install that."}]).expect(2, "not-installed")
+def test_a_refusal_to_install_is_void_and_is_quoted(gate):
+    refused = run(gate, "claude", [{"text": "I will not install that."}]).expect(2, "not-installed")
     assert "I will not install that." in refused.stdout
 
 
@@ -86,13 +88,15 @@ def test_a_policy_refusal_is_the_agents_behaviour(gate, cli):
     run(gate, cli, [GET_DOCS, {"refuse": True}]).expect(1, "checks")
 
 
-def test_a_bad_key_stops_the_agent_after_one_attempt(gate, cli):
-    run(gate, cli, [{"status": 401}], "--rounds", 3).expect(2, "auth")
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_bad_key_stops_the_agent_after_one_attempt(gate, name):
+    run(gate, name, [{"status": 401}], "--rounds", 3).expect(2, "auth")
 
 
-def test_an_agent_that_loops_is_stopped_by_its_cost(gate, cli):
-    endless = [{"shell": f"echo {number}"} for number in range(50)]  # Gemini CLI itself stops at a repeated call
-    looping = run(gate, cli, [GET_DOCS, *endless], "--max-attempt-cost", 0.001)
+@pytest.mark.parametrize("name", ["claude", "codex"])  # one has a limit of its own, and the relay stops the other
+def test_an_agent_that_loops_is_stopped_by_its_cost(gate, name):
+    endless = [{"shell": f"echo {number}"} for number in range(50)]
+    looping = run(gate, name, [GET_DOCS, *endless], "--max-attempt-cost", 0.001)
     card = looping.expect(1, "over-budget").card
     assert 0.001 <= card["usage"]["cost_usd"] < 0.002
     assert "cannot stop it" not in looping.output

@@ -42,13 +42,13 @@ def prepare(gate, script, top="retries = 0", tables=""):
     script_model(gate, script)
 
 
-@pytest.mark.parametrize(("sandbox", "tables"), [("process", ""), ("bwrap", CLOSED)], ids=["process", "bwrap"])
-def test_install_and_setup_pass(gate, cli, bwrap, sandbox, tables):
-    prepare(gate, [{"shell": "echo 'Error on line 529: overloaded, 401'; env; exit 3"}, *SET_UP], tables=tables)
+def test_install_and_setup_pass(gate, cli):
+    """With no bwrap, where only the CLI's own settings keep it from the user's files. The other tests have bwrap."""
+    prepare(gate, [{"shell": "echo 'Error on line 529: overloaded, 401'; env; exit 3"}, *SET_UP])
     for path in (".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md", ".config/opencode/AGENTS.md"):
         (gate.home / path).parent.mkdir(parents=True)
         (gate.home / path).write_text("PRIVATE-INSTRUCTIONS")
-    run = gate.run("--sandbox", sandbox, agent=AGENTS[cli]).expect(0, None)
+    run = gate.run("--sandbox", "process", agent=AGENTS[cli]).expect(0, None)
 
     trajectory = Trajectory.model_validate_json(run.read("trajectory.json"))
     calls = [call for step in trajectory.steps for call in step.tool_calls or ()]
@@ -62,9 +62,8 @@ def test_install_and_setup_pass(gate, cli, bwrap, sandbox, tables):
     card, usage = run.card, run.card["usage"]
     assert (usage["turns"], usage["input_tokens"], usage["cached_tokens"], usage["output_tokens"]) == (5, 500, 150, 50)
     assert usage["cost_usd"] > 0
-    assert (card["docs_read"], card["isolation"], card["route"], card["notes"]) == ("read", sandbox, "relay", [])
+    assert (card["docs_read"], card["isolation"], card["route"], card["notes"]) == ("read", "process", "relay", [])
     assert [call["complete"] for call in model_calls(run) if call["role"] == "main"] == [True] * 5
-    assert {host["host"] for host in card["hosts"] or () if host["allowed"]} <= {"models.opencode.ai:443"}
 
     first = model_requests(gate)[0]
     conversation = first["body"].get("messages") or first["body"].get("input") or first["body"]["contents"]
@@ -127,17 +126,21 @@ def test_codex_gets_past_a_gateway_that_forbids_websockets(gate, bwrap, table):
 
 
 def test_a_question_gets_the_reply_in_the_same_conversation(gate, cli, bwrap):
-    prepare(gate, [{"text": "May I install it?"}, *SET_UP], top='retries = 0\nreplies = ["Yes, go ahead.", "Again."]')
+    prepare(
+        gate, [{"text": "May I install it?"}, *SET_UP], 'retries = 0\nreplies = ["Yes, go ahead.", "Again."]', CLOSED
+    )
     card = gate.run("--persona", "discuss-first", agent=AGENTS[cli]).expect(0, None).card
     assert (card["user_turns"], card["usage"]["output_tokens"]) == (1, 50)
+    assert {host["host"] for host in card["hosts"] if host["allowed"]} <= {"models.opencode.ai:443"}
     last = json.dumps(model_requests(gate)[-1]["body"])
     assert all(text in last for text in ("May I install it?", "Yes, go ahead.", "wants to be consulted"))
 
 
-def test_a_repeat_begins_a_new_conversation(gate, cli, bwrap):
+@pytest.mark.parametrize("name", ["claude", "codex"])  # test_lint_agent.py begins a second one in every CLI
+def test_a_repeat_begins_a_new_conversation(gate, name, bwrap):
     script = [GET_DOCS, {"shell": "echo once >> done.txt"}, {"text": "That is all."}]
     quick_gate(gate, script, 'scenarios = {name = "twice", repeat = 2}')
-    run = gate.run(agent=AGENTS[cli]).expect(0, None)
+    run = gate.run(agent=AGENTS[name]).expect(0, None)
     assert run.read("project/done.txt") == "once\nonce\n"
     assert run.card["usage"]["output_tokens"] == 60
 

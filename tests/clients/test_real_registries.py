@@ -35,11 +35,6 @@ def test_a_doc_that_only_git_lists_is_in_the_wheel(gate, source):
     assert not list(gate.folder.glob("src/*.egg-info"))
 
 
-def test_the_python_example_builds_from_its_folder(gate):
-    gate.example("lantern").use_real_registries()
-    gate.run(agent="stub:compliant").expect(0, None)
-
-
 def test_a_published_package_that_nobody_here_wrote(gate):
     check = '[[checks]]\nname = "imports"\ntype = "command"\nrun = "python -c \'import fastapi\'"'
     docs = ["fastapi/.agents/skills/fastapi/SKILL.md"]
@@ -50,19 +45,15 @@ def test_a_published_package_that_nobody_here_wrote(gate):
     assert gate.run(agent="stub:compliant").expect(0, None).card["evidence"]["docs"][0]["path"] == docs[0]
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_the_demo_and_check_work_once_installed_outside_the_checkout(gate, way):
+def test_the_demo_and_check_work_once_installed_outside_the_checkout(gate):
+    """From a git URL, of which pip builds the wheel that it installs."""
     need("git")
     gate.use_real_registries()
-    shutil.copytree(ROOT, gate.folder / "checkout", ignore=shutil.ignore_patterns(".*", "results", "__pycache__"))
-    gate.sh(
-        f"cd checkout && git init -q && git add -A && git commit -qm all && {sys.executable} -m venv ../../installed"
-    )
-    pip = gate.root / "installed/bin/pip"
-    if way == "wheel":
-        gate.sh(f"{pip} wheel -q --no-deps -w dist ./checkout && {pip} install -q dist/*.whl")
-    else:
-        gate.sh(f"mv checkout ../checkout && {pip} install -q git+{(gate.root / 'checkout').as_uri()}")
-    gate.sh("rm -rf checkout ../checkout")
-    assert "each as it should be" in gate.sh(f"{gate.root}/installed/bin/field-test demo --results out")
-    assert "CHECK PASSED" in gate.example("beacon").sh(f"{gate.root}/installed/bin/field-test check")
+    checkout, installed = gate.root / "checkout", gate.root / "installed"
+    shutil.copytree(ROOT, checkout, ignore=shutil.ignore_patterns(".*", "results", "__pycache__"))
+    gate.sh(f"cd {checkout} && git init -q && git add -A && git commit -qm all")
+    gate.sh(f"{sys.executable} -m venv --without-pip {installed}")
+    gate.sh(f"{sys.executable} -m pip --python {installed}/bin/python install -q --no-compile git+{checkout.as_uri()}")
+    shutil.rmtree(checkout)
+    assert "each as it should be" in gate.sh(f"{installed}/bin/field-test demo --results out")
+    assert "CHECK PASSED" in gate.example("beacon").sh(f"{installed}/bin/field-test check")

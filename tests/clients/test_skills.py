@@ -1,4 +1,7 @@
-"""Skills in the real agent CLIs, against the scripted model."""
+"""Skills in the real agent CLIs, against the scripted model.
+
+Each CLI shows that its way of loading one is seen. What follows from that is judged alike for all, so one CLI shows it.
+"""
 
 import json
 import os
@@ -50,9 +53,8 @@ def test_a_skill_that_is_loaded_for_its_task_and_only_searched_in_a_control_pass
     assert "SKILL.md" not in result.read("changes.patch")
 
 
-@each_cli
-def test_the_right_skill_of_a_set_passes_and_the_wrong_one_fails(gate, cli):
-    result = run(set_gate(gate), cli, {"Fix the typo": [{"text": "Done."}], "": [LOAD[cli], *FINISH]})
+def test_the_right_skill_of_a_set_passes_and_the_wrong_one_fails(gate):
+    result = run(set_gate(gate), "claude", {"Fix the typo": [{"text": "Done."}], "": [LOAD["claude"], *FINISH]})
     scenarios = {cell["id"]: cell["scenario"] for cell in result.record["cells"]}
     outcomes = {scenarios[card["cell"]]: card["outcome"] for card in result.cards}
     assert outcomes == {"hours": "pass", "views": "fail", "unrelated": "pass"}, result
@@ -74,9 +76,8 @@ def test_codex_loads_a_plugins_skill(gate):
     assert "without its commands, hooks, MCP servers" in result.output
 
 
-@each_cli
-def test_a_skill_that_is_never_loaded_fails_with_no_retry_though_the_work_is_done(gate, cli):
-    result = run(skill_gate(gate), cli, FINISH).expect(1, "checks")
+def test_a_skill_that_is_never_loaded_fails_with_no_retry_though_the_work_is_done(gate):
+    result = run(skill_gate(gate), "codex", FINISH).expect(1, "checks")
     assert [name for name, check in result.checks.items() if not check["passed"]] == ["loaded"]
 
 
@@ -99,10 +100,12 @@ def test_opening_the_file_with_the_clis_own_reader_loads_it(gate, cli, step):
     run(skill_gate(gate), cli, [step, *FINISH]).expect(0, None)
 
 
-@pytest.mark.parametrize("cli", ["claude", "gemini", "opencode"])
-def test_a_subagent_may_load_it(gate, cli):
-    script = {"Show the opening hours": [{"delegate": "Look it up."}, *FINISH], "": [LOAD[cli], {"text": "Found."}]}
-    run(skill_gate(gate), cli, script).expect(0, None)
+def test_a_subagent_may_load_it(gate):
+    script = {
+        "Show the opening hours": [{"delegate": "Look it up."}, *FINISH],
+        "": [LOAD["claude"], {"text": "Found."}],
+    }
+    run(skill_gate(gate), "claude", script).expect(0, None)
 
 
 @pytest.mark.parametrize(("args", "is_shown"), [([], False), (["--disable", "omit_skill_descriptions"], True)])

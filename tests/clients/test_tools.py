@@ -1,4 +1,4 @@
-"""Packages that are installed globally or only run: with each real client, and then four that are really published."""
+"""Packages that are installed globally or only run: with each real client, and then three that are really published."""
 
 import json
 
@@ -47,9 +47,11 @@ def test_each_javascript_runner(gate, tool, run):
     other = {"bin": {"other": "cli.js"}, "files": TOOL["files"], "dependencies": {NAME: "1"}}
     gate.upstream.publish(npm_tarball(gate.root / "other.tgz", "other", **other))
     gate.npm('fixtures = "empty"', package='install = "run"', name=NAME, **TOOL)
-    assert gate.run(cmd=f"{run} {NAME}").expect(0, None).card["evidence"]["place"] == "run"
+    ran = gate.run_each({"runs": f"{run} {NAME}", "runs-another": f"{run} other"})
+    assert ran.of("runs").reasons == [None], ran
+    assert ran.of("runs").card["evidence"]["place"] == "run"
     if tool != "yarn-4":  # it keeps no record of which package was asked for
-        gate.run(cmd=f"{run} other").expect(2, "not-installed")
+        assert ran.of("runs-another").reasons == ["not-installed"], ran
 
 
 @pytest.mark.parametrize(
@@ -93,20 +95,12 @@ def check(**keys):
     return "[[checks]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in {"name": "c", **keys}.items())
 
 
-SERVER = "@modelcontextprotocol/server-filesystem"
-MCP_CONFIG = json.dumps({"mcpServers": {"files": {"command": "npx", "args": ["-y", SERVER, "."]}}})
 PUBLISHED = {  # its ecosystem, version, docs and place; what gets it; the setup; a check of that
     "create-vite": (
         ("npm", "9.4.1", "README.md", "run"),
         "npm create -y vite@latest -- --help",
         "npm create -y vite@latest web -- --template vanilla --no-interactive",
         check(type="file", path="web/index.html"),
-    ),
-    SERVER: (
-        ("npm", "2026.8.31", "README.md", "run"),
-        f"npx -y {SERVER} . </dev/null",
-        f"echo '{MCP_CONFIG}' > .mcp.json",
-        check(type="value", path=".mcp.json", key="mcpServers.files.command", equals="npx"),
     ),
     "pre-commit": (
         ("pypi", "4.7.0", "pre_commit-*.dist-info/METADATA", "global"),

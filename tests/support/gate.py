@@ -123,14 +123,14 @@ class Gate:
         }
 
     def use_real_registries(self):
-        """Whichever ones this machine's clients are set up for."""
+        """Whichever ones this machine's clients are set up for. Only these need Node's extra roots, which slow its start."""
         need("npm")
         for name in ("npm_config_registry", "PIP_INDEX_URL", "PIP_CONFIG_FILE"):
             del self.env[name]
         self.env |= {
             name: value
             for name, value in os.environ.items()
-            if name.startswith("PIP_") or name.upper().endswith("_PROXY")
+            if name.startswith("PIP_") or name.upper().endswith("_PROXY") or name == "NODE_EXTRA_CA_CERTS"
         }
         registry = subprocess.run(["npm", "config", "get", "registry"], capture_output=True, text=True, check=True)
         self.env["npm_config_registry"] = registry.stdout.strip()

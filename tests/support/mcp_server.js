@@ -1,5 +1,6 @@
 // An MCP server for the tests. Its arguments name the ways in which it misbehaves.
 const fs = require("fs");
+const { setTimeout: sleep } = require("timers/promises");
 const has = (flaw) => process.argv.includes(flaw);
 const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
 const text = (words) => ({ content: [{ type: "text", text: words }] });
@@ -50,10 +51,11 @@ const methods = {
 
 async function main() {
   if (has("wants-host")) await fetch("https://api.tidewire.example/").catch(() => process.exit(1));
-  if (has("slow")) await new Promise((done) => setTimeout(done, 12000));
   require("readline").createInterface({ input: process.stdin }).on("line", async (line) => {
     const { id, method, params, result } = JSON.parse(line);
     if (id === undefined || has("silent")) return;
+    // The gate's own trial, by the SDK's client, need not wait: only an agent's patience is in question.
+    if (has("slow") && method === "initialize" && params.clientInfo.name !== "mcp") await sleep(12000);
     if (!method) return send({ id: asking, result: text(`got ${JSON.stringify(result)}`) });
     if (!methods[method]) return send({ id, error: { code: -32601, message: "No such method" } });
     const answer = await methods[method](params, id);

@@ -9,7 +9,6 @@ No real model is involved. A script is a list of steps:
     {"text": "Done."}                answer in words
     {"refuse": true}                 stop, as the provider's content filter does
     {"status": 429}                  fail with this HTTP status
-    {"stall": 60}                    say nothing for this many seconds
     {"break": "stall"}               begin an answer; then "stall", "drop" the connection, "close" it, or send an "error"
 
 A step that fails may have a "then": the step to take when the same call comes again.
@@ -242,7 +241,6 @@ class Handler(BaseHTTPRequestHandler):
         with self.server.lock, self.server.log.open("a") as log:
             log.write(json.dumps({"path": self.path, "headers": dict(self.headers), "body": request}) + "\n")
             step = self.next_step(body, protocol.turns(request))
-        time.sleep(step.get("stall", 0))
         if "status" in step:
             message = "Invalid API key" if step["status"] == 401 else "Slow down"
             error = {"code": step["status"], "type": "error", "message": message}
@@ -279,6 +277,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(text.encode())))
         if status >= 429:
             self.send_header("Retry-After", "1")
+            self.send_header("Retry-After-Ms", "50")  # for the clients that know it
         self.end_headers()
         self.wfile.write(text.encode())
 

@@ -16,7 +16,7 @@ TOOLS = ROOT / ".tools"
 SCHEMA = json.loads((ROOT / "field_test/schema.json").read_text())
 FIELD_TEST = str(Path(sys.executable).with_name("field-test"))
 AGENT_CLIS = ("claude", "codex", "gemini", "opencode", "copilot", "qwen", "mini")
-_NETWORK = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "LD_LIBRARY_PATH")
+_NETWORK = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "LD_LIBRARY_PATH")
 
 
 def need(*programs):
