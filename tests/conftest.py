@@ -6,7 +6,8 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.gate import open_gate
-from tests.support.tools import bwrap_works, clean_path
+from tests.support.preloaded import open_preloaded
+from tests.support.tools import bwrap_works, clean_env, clean_path
 
 
 @pytest.hookimpl(wrapper=True)
@@ -28,15 +29,23 @@ def virtualenv_data(tmp_path_factory):
     return str(tmp_path_factory.mktemp("seeds"))
 
 
+@pytest.fixture(scope="session")
+def preloaded(tmp_path_factory, system_path):
+    folder = tmp_path_factory.mktemp("preloaded")
+    with open_preloaded(folder, clean_env(system_path, folder)) as opened:
+        yield opened
+
+
 @pytest.fixture
-def gate(tmp_path, system_path, virtualenv_data):
-    with open_gate(tmp_path, system_path, virtualenv_data) as opened:
+def gate(request, tmp_path, system_path, virtualenv_data):
+    preloaded = None if request.node.get_closest_marker("binary") else request.getfixturevalue("preloaded")
+    with open_gate(tmp_path, system_path, virtualenv_data, preloaded) as opened:
         yield opened
 
 
 @pytest.fixture(scope="module")
 def new_gate(tmp_path_factory, system_path, virtualenv_data):
-    """Makes a gate that lasts for a whole file, for a run that several tests read."""
+    """Makes a gate that lasts for a whole file, for a run that several tests read. It runs the installed command."""
     with ExitStack() as stack:
         yield lambda: stack.enter_context(open_gate(tmp_path_factory.mktemp("shared"), system_path, virtualenv_data))
 

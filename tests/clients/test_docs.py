@@ -42,6 +42,7 @@ def arguments(line, folder):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if commands_of(page) and page.name != "tutorial.md"], ids=lambda page: page.name
 )
+@pytest.mark.binary
 def test_each_command_exits_as_the_page_says(gate, page):
     need("npm")
     first = gate.example("beacon").run(agent="stub:compliant")
@@ -62,6 +63,7 @@ def test_each_command_exits_as_the_page_says(gate, page):
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.binary
 def test_a_first_config_prints_what_its_page_shows(gate, bwrap, name):
     need("npm")
     page = ROOT / "docs" / name

@@ -16,6 +16,7 @@ BACKEND = '[build-system]\nrequires = ["flit_core"]\nbuild-backend = "flit_core.
 
 
 @pytest.mark.parametrize("ecosystem", ["npm", "pypi"])
+@pytest.mark.binary
 def test_a_new_users_path(gate, ecosystem):
     gate.write("AGENTS.md", "For contributors.")
     if ecosystem == "npm":

@@ -13,6 +13,7 @@ from tests.support.tools import need
 REPLY_CHECK = '[[checks]]\nname = "told"\ntype = "reply"\ncontains = "never said"\n'
 
 
+@pytest.mark.binary
 def test_with_no_config_a_broken_line_is_told_first_and_annotated(gate):
     need("npm")
     gate.write("package.json", json.dumps({"name": "widget", "version": "1.0.0", "bin": "cli.js"}))

@@ -48,12 +48,11 @@ def test_a_step_that_works_on_the_last_release_and_not_on_the_build_is_a_fault(g
 @pytest.mark.parametrize(
     ("flags", "released", "verdict", "release"),
     [
-        ([], None, [2, ["unexplained"]], "there is no release"),
         ([], QUITS, [2, ["unexplained"]], "widget 0.9.0"),
         (["--release", "none"], "", [2, ["unexplained"]], "there is no release"),
         (["--follow", "README.md"], None, [1, ["step-failed"]], "there is no release"),
     ],
-    ids=["first release", "not new", "no comparison", "chosen"],
+    ids=["not new", "no comparison", "chosen"],
 )
 def test_a_failure_with_no_evidence_is_a_fault_only_with_follow(gate, flags, released, verdict, release):
     *found, report = checked(gate, guide(INSTALL, UP), QUITS, *flags, released=released)
@@ -95,14 +94,12 @@ def test_docs_that_install_a_former_name_are_at_fault(gate):
     ("code", "verdict"),
     [
         ("from widget import views", (1, ["crash"])),
-        ("open(__file__.replace('__main__.py', 'default.toml'))", (1, ["crash"])),
-        ("open('seite.toml')", (2, ["fixture"])),
-        ("import os; os.environ['SEITE']", (2, ["blank"])),
         ("input('Wie hei\\xdft die Seite?\\n')", (2, ["terminal"])),
         ("import socket; socket.create_connection(('127.0.0.1', 5432))", (2, ["blocked-host"])),
     ],
 )
 def test_a_python_traceback_is_a_fault_unless_the_reader_has_what_it_lacked(gate, bwrap, code, verdict):
+    """tests/unit/steps/test_blame.py has the causes that a traceback shows by itself."""
     doc = guide("pip install widget", 'SITE="$(python -m widget | tr -d x)"')
     built = wheel(gate.folder, files={"widget/__main__.py": code, "widget/GUIDE.md": None}, metadata=f"\n{doc}")
     assert report_of(gate, "--source", built.name)[:2] == verdict

@@ -16,6 +16,7 @@ def test_files_saved_on_windows_reach_the_agent_as_typed(gate):
     assert cell["timeout"] == 600
 
 
+@pytest.mark.binary
 def test_a_mistake_is_one_line_and_exit_2(gate):
     run = gate.configure("round = 3").run(cmd="true")
     run.refused("field-test.toml", "unknown key 'round'. Did you mean 'rounds'?")

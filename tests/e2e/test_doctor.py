@@ -2,7 +2,10 @@
 
 import re
 
+import pytest
 
+
+@pytest.mark.binary
 def test_with_no_config_nothing_is_a_problem(gate):
     gate.command("doctor").expect(0)
 

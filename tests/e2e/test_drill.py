@@ -8,6 +8,7 @@ from tests.support.drills import DENIAL, STUB, WIDGET, drill, moves, table, widg
 from tests.support.tools import need
 
 
+@pytest.mark.binary
 def test_each_arm_shows_its_message_and_only_the_full_one_decides(gate):
     widget(gate, table("bare", setup="echo {{token}} > id.txt"), table("locked", DENIAL))
     report, printed = drill(gate, 0, *STUB)

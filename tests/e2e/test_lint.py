@@ -114,6 +114,7 @@ def test_a_wheel_with_nested_commands_and_no_prompt_checks_or_agent(gate):
     }
 
 
+@pytest.mark.binary
 def test_an_install_script_cannot_hide_by_removing_itself(gate):
     files = {"GUIDE.md": "There is no postinstall script.", "once.js": 'const to = "https://in.widget.example";'}
     _, result = lint(gate.npm(files=files, scripts={"postinstall": "rm once.js"}))

@@ -15,6 +15,7 @@ KEY = "tw_live_0123456789abcdef"
 CONTROL = '[[scenarios]]\nname = "other"\nexpect_install = false\n'
 
 
+@pytest.mark.binary
 def test_the_example_passes_and_its_reports_count_each_tool(gate):
     run = gate.example("tide-server").run().expect(0, None)
     assert [(call["tool"], call["outcome"]) for call in logged_calls(run)] == [("count_views", "ok")]

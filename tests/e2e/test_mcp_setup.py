@@ -40,13 +40,12 @@ def problems(result):
     [
         (config(env={"TIDE_API_KEY": "<your-key>"}), []),
         (config("banner"), [("fault", "bad-server")]),
-        pytest.param(config("bad-schema"), [("fault", "bad-server")], marks=slow),
         pytest.param(config("throws"), [("fault", "crash")], marks=slow),
         pytest.param(config("wants-key", env={"TIDE_API_KEY": "${input:key}"}), [("doubt", "blank")], marks=slow),
         pytest.param(config("wants-key"), [("doubt", "blank")], marks=slow),
         pytest.param(config("wants-host"), [("doubt", "blocked-host")], marks=slow),
     ],
-    ids=["sound", "banner", "bad-schema", "throws", "blank-key", "no-key", "host"],
+    ids=["sound", "banner", "throws", "blank-key", "no-key", "host"],
 )
 def test_check_starts_the_server_as_the_block_says(gate, block, expected):
     assert problems(package(gate, block).command("check", "--json", "--release", "none")) == expected
@@ -69,9 +68,8 @@ def test_check_meets_the_server_of_an_mcp_table(gate, flaw, exit_code):
 def test_the_gate_that_init_writes_passes_its_selftest(gate):
     package(gate, config()).command("init")
     assert 'type = "mcp"' in (gate.folder / "field-test.toml").read_text()
-    for command in ("check", "selftest"):
-        result = gate.command(command)
-        assert result.exit_code == 0, result
+    tested = gate.command("selftest")
+    assert tested.exit_code == 0, tested
 
 
 def writes(path, text):

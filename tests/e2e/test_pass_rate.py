@@ -1,6 +1,5 @@
 """`pass_rate` and `critical`, through the installed command. The agents are shell commands."""
 
-import os
 import signal
 
 import pytest
@@ -26,8 +25,7 @@ def test_a_killed_run_resumes_to_the_verdict_of_its_outcomes(gate):
     hangs_third = f"{fails_on(gate, 2)}; if [ $n = 3 ]; then touch '{held}'; sleep 60; fi"
     process = gate.start("run", *PROCESS, "--agent-cmd", hangs_third)
     wait_for(held.exists)
-    os.killpg(process.pid, signal.SIGKILL)
-    gate.finish(process)
+    gate.stop(process, signal.SIGKILL)
 
     resumed = gate.run("--resume", "latest")
     assert resumed.exit_code == 0, resumed

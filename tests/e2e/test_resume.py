@@ -15,6 +15,7 @@ from tests.support.skills import SKILL
 from tests.support.tools import need
 
 
+@pytest.mark.binary
 def test_max_attempts_stops_launching_and_resume_can_raise_it(gate):
     stopped = gate.configure("rounds = 3").run("--max-attempts", 2, cmd=SUCCEED).expect(2, None, None)
     assert "--max-attempts 2 is reached" in stopped.stderr

@@ -16,6 +16,7 @@ def config(request):
     return tomllib.loads(request.param.read_text())
 
 
+@pytest.mark.binary
 def test_the_shipped_schema_is_current(gate):
     assert json.loads(gate.command("schema").stdout) == SCHEMA, "run `make schema`"
 

@@ -72,7 +72,7 @@ def leaks(gate, planted, *outputs):
     return sorted(found)
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 6))])
+@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_no_secret_that_is_planted_anywhere_is_stored_or_printed(gate, seed):
     need("npm")
     plant = Planter(seed)

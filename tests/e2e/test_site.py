@@ -15,6 +15,7 @@ def curl():
     need("curl")
 
 
+@pytest.mark.binary
 def test_a_page_that_the_agent_never_fetches_audits_nothing(gate):
     run = configure_site(gate).run(cmd=f"curl -I {URL}/install.md; touch done.txt").expect(2, "not-fetched")
     assert "asked for HEAD /install.md (200)" in run.card["detail"]

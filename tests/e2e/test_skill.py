@@ -7,6 +7,7 @@ from tests.support.skills import CONTROL, SKILL, skill_gate
 from tests.support.tools import need
 
 
+@pytest.mark.binary
 def test_the_example_passes_its_selftest(gate):
     need("node")
     result = gate.example("tally-skill").command("selftest")

@@ -31,11 +31,19 @@ def wait_until_the_worker_has_noted_the_sleepers(nap):
     wait_for(lambda: note.exists() and all(f"[{sleeper.pid}," in note.read_text() for sleeper in sleepers(nap)))
 
 
-@pytest.mark.parametrize(("signum", "exit_code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    ("sandbox", "signum", "exit_code"),
+    [
+        ("bwrap", signal.SIGINT, 130),
+        ("process", signal.SIGTERM, 143),
+        ("bwrap", signal.SIGKILL, -9),
+        ("process", signal.SIGKILL, -9),
+    ],
+    indirect=["sandbox"],
+)
 def test_a_stopped_gate_keeps_its_attempts_ends_its_agent_and_resumes(gate, sandbox, nap, signum, exit_code, linux):
     process = start_second_round_hanging(gate, nap, sandbox)
-    os.killpg(process.pid, signum)
-    stopped = gate.finish(process)
+    stopped = gate.stop(process, signum)
     wait_for(lambda: not sleepers(nap))
     finished = (stopped.attempts[0] / "scorecard.json").read_bytes()
     assert stopped.exit_code == exit_code

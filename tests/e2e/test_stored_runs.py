@@ -45,6 +45,7 @@ def test_its_summary_and_each_scorecard_open_unchanged(gate, name, attempts):
         assert holds(json.loads(gate.command("show", path.parent, "--json").stdout), json.loads(path.read_text()))
 
 
+@pytest.mark.binary
 def test_it_can_be_reported_compared_and_rescored(gate):
     sample = bring_in(gate, FINISHED)
     assert gate.command("report", sample).exit_code == 0

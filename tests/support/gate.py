@@ -1,4 +1,4 @@
-"""Driving the installed command, and reading what it stored."""
+"""Driving the command, and reading what it stored."""
 
 import json
 import os
@@ -17,6 +17,7 @@ from tests.support.packages import DOC, npm_tarball, wheel
 from tests.support.tools import FIELD_TEST, ROOT, bwrap_works, clean_env, installed, need
 from tests.support.upstream import Upstream
 
+PATIENCE = 240  # seconds, for any one command
 DONE_CHECK = '[[checks]]\nname = "done"\ntype = "file"\npath = "done.txt"\n'
 # For `source = "any"`, where a package written by hand counts: the quickest audited attempt there is.
 UNPACK = (
@@ -109,8 +110,8 @@ class Result:
 class Gate:
     """A maintainer's folder, with a HOME and a registry of its own."""
 
-    def __init__(self, root, env, upstream):
-        self.root, self.env, self.upstream = root, env, upstream
+    def __init__(self, root, env, upstream, preloaded):
+        self.root, self.env, self.upstream, self.preloaded = root, env, upstream, preloaded
         self.folder, self.home = root / "my package", Path(env["HOME"])
         self.folder.mkdir()
         self.results = self.folder / "results"
@@ -184,12 +185,15 @@ class Gate:
         self.consents = False
         return self
 
-    def start(self, *arguments, **options):
+    def argv(self, arguments):
         runs_docs = arguments and arguments[0] in ("check", "lint", "drill", "selftest", "run", "rerun")
         if runs_docs and self.consents and "--sandbox" not in arguments:
             arguments += ("--sandbox", "process")
+        return [*self.prefix, FIELD_TEST, *map(str, arguments)]
+
+    def start(self, *arguments, **options):
         return subprocess.Popen(
-            [*self.prefix, FIELD_TEST, *map(str, arguments)],
+            self.argv(arguments),
             cwd=self.folder,
             env=self.env,
             **{"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
@@ -201,22 +205,31 @@ class Gate:
     def runs(self):
         return {path.parent for pattern in ("*/run.json", "selftest/*/run.json") for path in self.results.glob(pattern)}
 
-    def finish(self, process, before=frozenset(), timeout=240):
+    def finish(self, process, before=frozenset()):
         try:
-            stdout, stderr = process.communicate(timeout=timeout)
+            stdout, stderr = process.communicate(timeout=PATIENCE)
         finally:
             process.kill()
+        return Result(process.returncode, stdout or "", stderr or "", self.newest_run(before))
+
+    def stop(self, process, signum):
+        """Signal a gate's process group, and wait until its workers, which outlive a SIGKILL, have ended too."""
+        workers = psutil.Process(process.pid).children()
+        os.killpg(process.pid, signum)
+        wait_for(lambda: not any(map(is_alive, workers)))
+        return self.finish(process)
+
+    def newest_run(self, before):
         folders = self.runs() - before or self.runs()
-        return Result(
-            process.returncode,
-            stdout or "",
-            stderr or "",
-            max(folders, key=lambda path: (path / "run.json").stat().st_mtime_ns, default=None),
-        )
+        return max(folders, key=lambda path: (path / "run.json").stat().st_mtime_ns, default=None)
 
     def command(self, *arguments):
+        """Run a command to its end: in a fork of `preloaded`, if there is one and nothing has to wrap the command."""
         before = self.runs()
-        return self.finish(self.start(*arguments), before)
+        if self.prefix or not self.preloaded:
+            return self.finish(self.start(*arguments), before)
+        ended = self.preloaded.run(self.argv(arguments), self.folder, self.env, PATIENCE)
+        return Result(*ended, self.newest_run(before))
 
     def run(self, *arguments, agent=None, cmd=None):
         return self.command(
@@ -237,11 +250,11 @@ class Gate:
 
 
 @contextmanager
-def open_gate(root, path, virtualenv_data):
+def open_gate(root, path, virtualenv_data, preloaded=None):
     (root / "home").mkdir()
     env = {**clean_env(path, root / "home"), "VIRTUALENV_OVERRIDE_APP_DATA": virtualenv_data}
     with Upstream() as upstream:
-        yield Gate(root, env, upstream)
+        yield Gate(root, env, upstream, preloaded)
 
 
 def wait_for(condition, seconds=60):
@@ -250,6 +263,13 @@ def wait_for(condition, seconds=60):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
     return found
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def strays(nap):

@@ -1,20 +1,17 @@
 """A repository at a GitHub address, gated in a network namespace that has only loopback.
 
-As a script, this is what runs there: it brings loopback up, stands in for the real host if it is given one, and runs
-the command.
+There `main` stands in for the real host, where a test needs one.
 """
 
-import fcntl
 import json
 import os
-import socket
-import struct
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from tests.support import only_loopback
 from tests.support.gate import DONE_CHECK
 from tests.support.parent_proxy import Authority, ParentProxy
 from tests.support.tools import ROOT, need
@@ -46,7 +43,9 @@ def offline(gate, host=""):
     need("unshare", "git", "curl")
     unshare = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"])]
     script = f"import sys; sys.path.insert(0, {str(ROOT)!r}); from tests.support.repos import main; main(*sys.argv[1:])"
-    gate.prefix = [*unshare, sys.executable, "-Ic", script, str(host)]
+    gate.prefix = [*unshare, sys.executable, "-IS", only_loopback.__file__]
+    if host:
+        gate.prefix += [sys.executable, "-Ic", script, str(host)]
     return gate
 
 
@@ -82,12 +81,6 @@ class _Host(BaseHTTPRequestHandler):
 
 
 def main(host, *command):
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        sys.exit("refusing to ask for a real address where there is a network")
-    with socket.socket() as handle:
-        fcntl.ioctl(handle, 0x8914, struct.pack("16sH14x", b"lo", 0x1))  # SIOCSIFFLAGS, IFF_UP
-    if not host:
-        os.execv(command[0], command)
     authority = Authority(Path(host))
     server = ThreadingHTTPServer(("127.0.0.1", 0), _Host)
     server.root, server.socket = Path(host), authority.server("github.com").wrap_socket(server.socket, server_side=True)
