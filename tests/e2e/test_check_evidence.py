@@ -11,7 +11,10 @@ from tests.support.tools import need
 INSTALL, UP = "npm install widget", "npx widget up"
 CRASH = "undefined.tables"
 QUITS = 'console.error("Das geht nicht."); process.exit(1)'
-SERVES = 'require("http").createServer((_, reply) => reply.end()).listen(4710, "127.0.0.1")'
+SERVES = (
+    'if (process.argv[3]) console.log("Usage: widget up"); '  # or `up --help` would serve until it was ended
+    'else require("http").createServer((_, reply) => reply.end()).listen(4710, "127.0.0.1")'
+)
 
 
 def program(up):
