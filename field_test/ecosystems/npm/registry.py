@@ -28,7 +28,7 @@ _histories: dict[Path, dict[str, Any]] = {}  # by build, so that a worker asks u
 
 
 class NpmRegistry(Registry):
-    """Every tarball's address leads here, since most clients would follow one upstream without credentials."""
+    """A loopback npm registry. It relays tarballs too, since most clients would ask upstream without credentials."""
 
     def __init__(self, upstream: Upstream, releases: Sequence[Release]) -> None:
         super().__init__(upstream, releases)
