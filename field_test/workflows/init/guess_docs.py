@@ -2,9 +2,11 @@
 
 import posixpath
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from field_test.docs import is_agent_doc, is_readme
 from field_test.docs.reading import is_metadata
+from field_test.ecosystems import ECOSYSTEMS
 from field_test.ecosystems.protocol import Contents
 from field_test.errors import GateError
 from field_test.reading.commands import fetches_afresh
@@ -49,7 +51,8 @@ def choose(contents: Contents, ecosystem: str, source: str, warnings: list[str])
         warnings.append(f"no doc for agents has a command that sets the package up, so {_pattern(docs[0])} is gated")
     is_narrowed = bool(followed) and any(steps[path] for path in docs if path not in followed)
     install = _places({path: texts[path] for path in followed or docs}, steps, reader.package)
-    if ecosystem == "npm" and _takes_a_global_install([step for path in followed for step in steps[path]], reader):
+    is_on_path = bool(ECOSYSTEMS[ecosystem].bin_folders(Path()))  # a project's own programs, as those of a .venv are
+    if not is_on_path and _takes_a_global_install([step for path in followed for step in steps[path]], reader):
         install = ["global"]
     server = next((step.text for path in followed for step in steps[path] if step.server), "")
     follow = followed if is_narrowed else []
