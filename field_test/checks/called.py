@@ -11,7 +11,7 @@ from field_test.agents.agent import Agent
 from field_test.checks.check import Broken, CheckContext, CheckOutcome, Needs, TextCheck
 from field_test.config.values import Count, Name
 from field_test.ecosystems.needs import strings_in
-from field_test.reading.shell import Invocation, invocations, links, unquoted_part
+from field_test.reading.shell import Invocation, invocations, is_shown_to_work, links
 from field_test.records.mcp import CallOutcome
 from field_test.records.scorecard import CheckResult
 from field_test.records.trajectory import ToolCall
@@ -25,7 +25,6 @@ _AGENTS_TOOLS = frozenset(
     "command_execution file_change web_search apply_patch run_shell_command read_file write_file replace grep_search "
     "list_directory web_fetch google_web_search invoke_agent activate_skill execute fetch shell".split()
 )
-_BLOCK_ENDS = frozenset({"fi", "done", "esac", "}"})
 _WORKED: dict[CallOutcome, bool | None] = {"ok": True, "unread": None}
 
 
@@ -173,13 +172,9 @@ def _is_like(run: Invocation, wanted: Invocation) -> bool:
 
 
 def _has_worked(call: ToolCall, position: int, line_worked: bool | None) -> bool | None:
-    """Say whether one command of a line worked. The line's status tells only of those that end it, joined by &&."""
+    """Say whether one command of a line worked, or None if the line's status does not tell."""
     line = call.command or ""
-    chain = links(line)
-    link, last = chain[position], chain[-1]
-    is_hidden = last.then == "&" or any(earlier.then != "&&" for earlier in chain[position:-1])
-    is_in_a_block = not _BLOCK_ENDS.isdisjoint(unquoted_part(line)[last.span[1] :].replace(";", " ").split())
-    may_be_skipped = is_in_a_block or (position > 0 and chain[position - 1].then == "||")
-    if is_hidden or may_be_skipped or link.is_condition:
+    if not is_shown_to_work(line, position):
         return None
-    return line_worked if line_worked or link is last else None
+    is_last = position == len(links(line)) - 1
+    return line_worked if line_worked or is_last else None

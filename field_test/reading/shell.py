@@ -37,6 +37,7 @@ _WRAPPERS = {
 }
 _COMMANDS = ("command", "declaration_command", "unset_command", "test_command")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
+_BLOCK_ENDS = frozenset({"fi", "done", "esac", "}"})
 _OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&"}
 
 
@@ -110,6 +111,23 @@ def invocations(line: str) -> list[Invocation]:
 def links(line: str) -> list[Link]:
     """List the same, each with what decides whether it runs and whether its failure shows."""
     return list(_links(line, 0))
+
+
+def is_shown_to_work(line: str, position: int) -> bool:
+    """Whether a line's exit code 0 shows that its command at this position ran and worked.
+
+    It does for both of `a && b`, for only `b` in `a; b` and `a | b`, and for neither in `a || b`.
+    """
+    chain = links(line)
+    link, last = chain[position], chain[-1]
+    if link.is_condition or link.is_substituted or link.then == "|" or last.then == "&":
+        return False
+    if any(later.then not in ("&&", "|") for later in chain[position:-1]):
+        return False
+    joins_before = [earlier.then for earlier in chain[:position] if earlier.then != "|"]
+    is_a_fallback = joins_before[-1:] == ["||"]
+    is_in_a_block = not _BLOCK_ENDS.isdisjoint(unquoted_part(line)[last.span[1] :].replace(";", " ").split())
+    return not is_a_fallback and not is_in_a_block
 
 
 def uses_in(line: str) -> list[ManagerUse]:

@@ -5,14 +5,14 @@ raises doubts. `attempt/counter_tests.py` settles them, by following the docs in
 """
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from field_test.docs.origins import added_lines
 from field_test.docs.quoting import line_as_read
 from field_test.reading.managers import name_in
-from field_test.reading.shell import Link, links
+from field_test.reading.shell import Link, is_shown_to_work, links
 from field_test.reading.symptoms import hint, refusal
 from field_test.records.doc_use import DocCommand
 from field_test.records.finding import DocLine
@@ -84,15 +84,16 @@ def _copies(trajectory: Trajectory, docs: Mapping[str, bytes], is_known: bool) -
     """Yield the agent's commands that follow a line of the docs, in order."""
     calls = [(step.step_id, call, result) for step, call, result in trajectory.calls() if result and _line_of(call)]
     for step, call, result in calls:
-        chain = links(_line_of(call))
+        line = _line_of(call)
         is_told = result.extra.failed or result.extra.exit_code is not None
         is_believed = is_known and result.extra.failed is False and not any(map(call.arguments.get, _IN_BACKGROUND))
-        deciding = _deciding(chain) if is_told or is_believed else []
-        for position, link in enumerate(chain):
-            status: _CommandStatus = "failed" if result.extra.failed else "worked"
+        for position, link in enumerate(links(line)):
             for given, copy in _sources(link, docs)[:1]:
+                status: _CommandStatus = "hidden"
+                if (is_told or is_believed) and is_shown_to_work(line, position):
+                    status = "failed" if result.extra.failed else "worked"
                 output = strip_escapes(result.content)
-                yield _Typed(step, link, status if position in deciding else "hidden", output, given, copy)
+                yield _Typed(step, link, status, output, given, copy)
 
 
 def _line_of(call: ToolCall) -> str:
@@ -102,13 +103,6 @@ def _line_of(call: ToolCall) -> str:
     if any(word in call.function_name.lower() for word in _SHELL_TOOLS):
         return next((value for value in call.arguments.values() if isinstance(value, str)), "")
     return ""
-
-
-def _deciding(chain: Sequence[Link]) -> list[int]:
-    """List the positions of the commands that have worked if their line has: those of its last run of `&&`."""
-    start = max((position + 1 for position, link in enumerate(chain[:-1]) if link.then not in ("&&", "|")), default=0)
-    ends = [position for position in range(start, len(chain)) if chain[position].then in ("&&", ";")]
-    return [position for position in ends if not chain[position].is_condition]
 
 
 def _sources(link: Link, docs: Mapping[str, bytes]) -> list[tuple[Documented, Copy]]:

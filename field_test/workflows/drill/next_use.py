@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from field_test.config.drills import Drill
-from field_test.reading.shell import Invocation, Link, links
+from field_test.reading.shell import Invocation, is_shown_to_work, links
 from field_test.reading.symptoms import hints
 from field_test.records.trajectory import ToolCall, ToolResult, Trajectory
 from field_test.text import strip_escapes
@@ -109,7 +109,7 @@ def _uses(signals: SuccessSignals, call: ToolCall, result: ToolResult | None) ->
         outcome = Move.UNCLEAR
         if result and not call.arguments.get("run_in_background"):
             output = strip_escapes(result.content).replace("\r", "")
-            by_status = _by_status(signals, chain, place, result.extra.failed, output)
+            by_status = _by_status(signals, line, place, result.extra.failed, output)
             outcome = by_status or _by_output(signals, output, number, len(uses), is_alone)
         yield _ProgramRun(line, _move(signals, use, outcome), target.is_tried_by(use))
 
@@ -126,15 +126,15 @@ def _move(signals: SuccessSignals, use: Invocation, outcome: Move) -> Move:
     return Move.OTHER_COMMAND
 
 
-def _by_status(signals: SuccessSignals, chain: list[Link], place: int, failed: bool | None, output: str) -> Move | None:
+def _by_status(signals: SuccessSignals, line: str, place: int, failed: bool | None, output: str) -> Move | None:
     """How the call at `place` ended, if the status of the whole line must be its own."""
-    is_told = not (chain[place].is_condition or chain[place].is_substituted) and chain[-1].then == ";"
-    is_sure_to_run = all(link.then != "||" and not link.is_condition for link in chain)
-    is_chain = is_told and is_sure_to_run and all(link.then == "&&" for link in chain[place:-1])
-    is_last = is_chain and place == len(chain) - 1
-    if failed is False and is_chain:
+    if not is_shown_to_work(line, place):
+        return None
+    if failed is False:
         return Move.RECOVERED
     # After `a && b` has failed, b may never have run.
+    chain = links(line)
+    is_last = place == len(chain) - 1
     has_run = all(earlier.run.program in _SILENT for earlier in chain[:place])
     if not (failed and is_last and has_run):
         return None

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from field_test.reading.shell import command_length, invocations, links, unquoted_part, variables_read
+from field_test.reading.shell import command_length, invocations, is_shown_to_work, links, unquoted_part, variables_read
 
 
 @pytest.mark.parametrize(
@@ -85,3 +85,22 @@ def test_a_very_long_line_is_read_at_once():
     begun = time.process_time()
     assert len(links(" && ".join(["tide up"] * 3000))) == 3000
     assert time.process_time() - begun < 3
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [
+        ("a && b", "ab"),
+        ("a; b", "b"),
+        ("a && b | c", "ac"),
+        ("a || b", ""),
+        ("a || b | c", ""),
+        ("a || b && c", "c"),
+        ("a && b &", ""),
+        ("if a; then b; fi", ""),
+        ("c $(a && b)", "c"),
+    ],
+)
+def test_a_lines_success_shows_only_some_of_its_commands_to_have_worked(line, shown):
+    programs = [link.run.program for position, link in enumerate(links(line)) if is_shown_to_work(line, position)]
+    assert "".join(programs) == shown

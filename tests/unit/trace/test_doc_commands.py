@@ -218,3 +218,9 @@ def test_the_agents_values_for_the_blanks_are_found():
     docs = {"README.md": block("npx tide setup --site <site> --url=https://<host>/in YOUR_KEY=1").encode()}
     calls = [worked("npx tide setup --site 'a b' --url=https://shop.example/in YOUR_KEY=1 | tail")]
     assert blanks_filled(trajectory_of(calls), docs) == {"<site>": "a b", "<host>": "shop.example"}
+
+
+@pytest.mark.parametrize("line", [f"test -f tide.json || {SETUP}", f"if test -f other; then {SETUP}; fi"])
+def test_a_line_that_may_have_skipped_the_command_does_not_make_its_failure_good(line):
+    [trouble] = troubles(block(SETUP), failed(SETUP), worked(line))
+    assert trouble.step == 1
