@@ -84,6 +84,7 @@ class Ecosystem(Protocol):
     self_check: str  # a command that works wherever the installer itself does
     archives: tuple[str, ...]  # the endings of what a pack command writes
     url_variable: str  # the placeholder for its loopback registry's address, as in {{registry_url}}
+    launcher: str  # fetches a package and runs its program
     shared_folder: str | None  # where all packages' files lie side by side, if they do. Paths of docs are from there
     abbreviates_flags: bool  # whether its programs tend to take any unambiguous start of a long flag
 

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from field_test.records import FORMAT, Record
+from field_test.records.mcp import ServerSummary
 from field_test.records.summary import Efficiency, Rate
 
 Metric = Literal["docs", "first-try"]
@@ -94,3 +95,5 @@ class Comparison(Record):
     changes: tuple[Change, ...] = ()
     base_origin: SideOrigin | None = None
     new_origin: SideOrigin | None = None
+    base_server: ServerSummary | None = None
+    new_server: ServerSummary | None = None

@@ -3,7 +3,8 @@
 from field_test.records.comparison import Comparison, ComparisonResult, RateTest
 from field_test.report import words
 from field_test.report.blocks import Entry, ReportTable, Section
-from field_test.text import plural
+from field_test.report.tables import TOOL_FIGURES, tool_figures
+from field_test.text import clip, plural
 
 # What people read for each result, and its colour. "Cannot tell", since to show no difference is not to show none.
 RESULTS: dict[ComparisonResult, tuple[str, str]] = {
@@ -39,6 +40,7 @@ def tables(compared: Comparison, sides: tuple[str, str] = ("base", "new")) -> li
         ReportTable(["rate", *test_columns], rates, note=_RATES + (_NOISE if compared.noise else "")),
         ReportTable(["scenario", *test_columns, "Holm p"], scenarios if len(scenarios) > 1 else [], note=_SCENARIOS),
         ReportTable(["check that flipped", *sides], flipped),
+        ReportTable(["tool that changed", *TOOL_FIGURES], _reworded_tools(compared, sides)),
         ReportTable(["mean of an attempt", *sides, "change"], _effort(compared)),
     ]
     return [table for table in every_table if table.rows]
@@ -52,6 +54,20 @@ def rate_tests(compared: Comparison) -> dict[str, RateTest]:
     if (deciding.base, deciding.new) == (other.base, other.new):
         return {_METRICS[deciding.metric]: deciding}
     return {f"{_METRICS[deciding.metric]} (decides)": deciding, _METRICS[other.metric]: other}
+
+
+def _reworded_tools(compared: Comparison, sides: tuple[str, str]) -> list[list[str]]:
+    """Return a row for each side of each tool that the two MCP servers do not list alike."""
+    if compared.base_server is None or compared.new_server is None:
+        return []
+    before, after = ({tool.name: tool for tool in it.tools} for it in (compared.base_server, compared.new_server))
+    rows = []
+    for name in {**before, **after}:
+        versions = {side: tools[name] for side, tools in zip(sides, (before, after), strict=True) if name in tools}
+        if len(versions) == 1 or len({(tool.description, tool.tokens) for tool in versions.values()}) > 1:
+            for side, tool in versions.items():
+                rows.append([f"{side}: {name} “{clip(' '.join(tool.description.split()), 300)}”", *tool_figures(tool)])
+    return rows
 
 
 def _effort(compared: Comparison) -> list[list[str]]:

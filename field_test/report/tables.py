@@ -1,11 +1,14 @@
 """A run's tables and its list of findings, the same for the terminal, Markdown and HTML."""
 
 from field_test.records.finding import Diagnosis
+from field_test.records.mcp import ToolSummary
 from field_test.records.summary import Summary
 from field_test.report import blocks, course_words, grids, words
 from field_test.report.blocks import Entry, ReportTable, Section
 from field_test.text import plural
 from field_test.verdict.assessment import Assessment
+
+TOOL_FIGURES = ("calls", "errors", "tokens")
 
 
 def findings(diagnosis: Diagnosis, most: int) -> Section:
@@ -40,14 +43,18 @@ def uses(summary: Summary) -> list[ReportTable]:
     for server in summary.servers:
         arm = f" in arm {server.arm}" if len(summary.servers) > 1 else ""
         title = f"{server.name}{arm} lists {plural(len(server.tools), 'tool')}, in about {server.tokens:,} tokens"
-        rows = [[tool.name, f"{tool.calls:,}", f"{tool.errors:,}", f"{tool.tokens:,}"] for tool in server.tools]
-        found.append(ReportTable(["tool", "calls", "errors", "tokens"], rows, title))
+        rows = [[tool.name, *tool_figures(tool)] for tool in server.tools]
+        found.append(ReportTable(["tool", *TOOL_FIGURES], rows, title))
     if summary.skill and summary.skill.by_scenario:
         loads = summary.skill.by_scenario
         names = sorted({name for row in loads.values() for name in row})
         rows = [[key, *(words.fraction(row[it]) if it in row else "" for it in names)] for key, row in loads.items()]
         found.append(ReportTable(["scenario", *names], rows, "Skills loaded"))
     return found
+
+
+def tool_figures(tool: ToolSummary) -> list[str]:
+    return [f"{number:,}" for number in (tool.calls, tool.errors, tool.tokens)]
 
 
 def figures(summary: Summary) -> ReportTable:

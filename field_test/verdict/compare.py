@@ -19,7 +19,7 @@ from field_test.records.comparison import (
 from field_test.records.run import is_stub
 from field_test.records.scorecard import Outcome, Scorecard
 from field_test.records.stored import StoredRun
-from field_test.verdict import rates, stats
+from field_test.verdict import rates, servers, stats
 from field_test.verdict.changes import changes
 from field_test.verdict.folder import RunFolder
 from field_test.verdict.pairing import Pair, Side, pair_up
@@ -85,6 +85,8 @@ def compare(base: Side, new: Side, metric: Metric = "docs") -> Comparison:
         changes=changes(base, new, pairs),
         base_origin=_origin(base),
         new_origin=_origin(new),
+        base_server=servers.summary(base.arm or "", base.stored.run, base.cells, base_cards),
+        new_server=servers.summary(new.arm or "", new.stored.run, new.cells, new_cards),
     )
 
 

@@ -211,8 +211,8 @@ def test_arms_set_two_wordings_side_by_side_and_a_baseline_has_no_server(gate):
     assert run.exit_code == 0, run
     assert [server["arm"] for server in run.summary["servers"]] == ["full", "terse"]
     assert sum((attempt / "mcp-calls.jsonl").exists() for attempt in run.attempts) == 2
-    assert '-    "description": "Does count_views."' in run.stdout
-    assert '+    "description": "Query 7."' in run.stdout
+    assert "base: count_views “Does count_views.”" in run.stdout
+    assert "new: count_views “Query 7.”" in run.stdout
 
 
 @slow

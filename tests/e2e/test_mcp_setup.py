@@ -72,6 +72,13 @@ def test_the_gate_that_init_writes_passes_its_selftest(gate):
     assert tested.exit_code == 0, tested
 
 
+@slow
+def test_init_knows_a_server_whose_docs_have_no_block(gate):
+    package(gate, "{}", name="tide-mcp", dependencies={"@modelcontextprotocol/sdk": "1"}).command("init")
+    assert 'command = "npx -y tide-mcp"' in (gate.folder / "field-test.toml").read_text()
+    assert gate.run("--dry-run", agent="stub:compliant").exit_code == 0
+
+
 def writes(path, text):
     return f"mkdir -p $(dirname {path}) && printf %s {shlex.quote(text)} > {path}"
 

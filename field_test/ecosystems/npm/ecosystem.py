@@ -33,6 +33,7 @@ class Npm:
     self_check = "npm --version"
     archives: tuple[str, ...] = archive.ENDINGS
     url_variable = "registry_url"
+    launcher = "npx -y"
     shared_folder: str | None = None
     abbreviates_flags = False
 

@@ -24,6 +24,7 @@ class Pypi:
     self_check = "python -m pip --version"
     archives: tuple[str, ...] = (".whl", ".tar.gz")
     url_variable = "index_url"
+    launcher = "uvx"
     shared_folder: str | None = "site-packages"
     abbreviates_flags = True  # as argparse does
 

@@ -7,10 +7,19 @@ from typing import Any, cast
 from field_test.config.package import EcosystemName
 from field_test.ecosystems import ECOSYSTEMS, manifests
 from field_test.ecosystems.folders import project_folders
+from field_test.ecosystems.protocol import Contents
 from field_test.errors import GateError
 from field_test.sandbox.tree import Tree
+from field_test.text import words_of
 
 _MOST_MEMBERS = 20
+_MCP_LIBRARIES = ("@modelcontextprotocol/sdk", "@modelcontextprotocol/server", "mcp", "fastmcp")
+
+
+def is_a_server(contents: Contents) -> bool:
+    """Whether a build seems to be an MCP server: it has one program, is named so, and is made with such a library."""
+    is_named = not words_of(contents.release.name.replace("-", " ").replace("_", " ")).isdisjoint(("mcp", "server"))
+    return is_named and len(contents.programs) == 1 and any(name in _MCP_LIBRARIES for name in contents.requires)
 
 
 def ecosystem(source: Tree, archive: str | None, chosen: str | None) -> EcosystemName:

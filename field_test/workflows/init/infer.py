@@ -1,6 +1,6 @@
 """Building the package in a folder, and inferring a config from what the build holds. `check` does this too."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from field_test import ecosystems
@@ -52,6 +52,7 @@ def infer(
             raise
     warnings = list(notes)
     draft = guess_docs.choose(contents, ecosystem, source.text, warnings)
+    draft = replace(draft, is_a_server=guess.is_a_server(contents))
     if source.kind == "folder":
         for doc in guess_docs.unshipped(tree, contents.digests):
             advice = ecosystems.ecosystem(ecosystem).how_to_ship(doc, source.path)

@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from field_test import ecosystems
+from field_test.text import slug
+
 _AGENTS = {
     "claude": "claude:sonnet",
     "codex": "codex",
@@ -46,6 +49,23 @@ type = "mcp"
 
 # Whether agents then call the right tool is another gate, with an [mcp] table: see docs/mcp.md.
 """
+_SERVER = """
+[package]
+name = {name}
+ecosystem = {ecosystem}
+source = {source}
+
+[mcp]
+name = {server}
+command = {command}
+# env = {{ API_KEY = "${{API_KEY}}" }}
+
+# The check `used` is built in. Add one that only the right call passes.
+[[scenarios]]
+name = "task"
+checks = []
+# checks = [{{ name = "asked", type = "called", tool = "its_tool", contains = "an argument" }}]
+"""
 _PACKAGE = """{fixtures}
 # The steps that `check` and stub:compliant run, and what a reader would put in their blanks.
 # Once you name the steps with `follow`, one that fails for no outside cause is a fault.
@@ -77,7 +97,7 @@ class FirstConfig:
         named = f"agents = {toml(agents)}" if agents else '# agents = ["claude:sonnet"]  # none was found on PATH'
         text = _CONFIG.format(on_the_prompt=self.on_the_prompt, prompt=toml(self.prompt), agents=named) + self.subject
         unread = "" if self.wants_reading else "read = false  # the built-in check `loaded` says that\n"
-        return text + _DOCS_CHECK + unread + self.work
+        return text + (_DOCS_CHECK + unread + self.work if self.work else "")
 
 
 @dataclass(frozen=True)
@@ -91,6 +111,7 @@ class Draft:
     follow: Sequence[str] = ()  # a guess, so it is written as a comment. None for all of the docs
     install: Sequence[str] = ()  # none for the default
     registered: str = ""  # the command of an MCP server that the docs register
+    is_a_server: bool = False  # by its name and its dependencies
 
     @property
     def is_scaffolder(self) -> bool:
@@ -98,6 +119,8 @@ class Draft:
         return list(self.install) == ["run"] and self.name.rpartition("/")[2].partition("-")[0] == "create"
 
     def first_config(self) -> FirstConfig:
+        if self.is_a_server and not self.registered:
+            return self._for_using_the_server()
         doc = PurePosixPath(self.docs[0]).name.replace("METADATA", "README")
         install = () if self.registered else self.install  # an `mcp` check takes the build from any place
         subject = _PACKAGE.format(
@@ -114,6 +137,13 @@ class Draft:
         if self.registered:
             prompt = f"Set up the MCP server {self.name} for this project, by following its {doc}."
         return FirstConfig(self.name, self.docs, prompt, comment, subject, _SERVER_CHECK if self.registered else _WORK)
+
+    def _for_using_the_server(self) -> FirstConfig:
+        command = f"{ecosystems.ecosystem(self.ecosystem).launcher} {self.name}"
+        given = {"name": self.name, "ecosystem": self.ecosystem, "source": self.source, "command": command}
+        subject = _SERVER.format(server=toml(slug(self.name)), **{key: toml(value) for key, value in given.items()})
+        comment = "Replace this with a task that the server is for, as a user would word it."
+        return FirstConfig(self.name, ["its tools"], f"Show what {self.name} can do.", comment, subject, work="")
 
 
 def agents_on_path() -> list[str]:
