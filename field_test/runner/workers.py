@@ -59,6 +59,7 @@ class Workers:
         self._size = size
         self._idle: list[Worker] = []
         self._busy: list[Worker] = []
+        self._tidying: Worker | None = None  # the last that was given something to tidy up
 
     def __enter__(self) -> Self:
         return self
@@ -74,6 +75,7 @@ class Workers:
         """Hand `work` to a free worker, and return that worker. It runs `tidy_up` after it has sent its result."""
         worker = self._take_idle() if self._idle else self._fork()
         self._busy.append(worker)
+        self._tidying = worker if tidy_up else None
         with suppress(OSError):  # a dead worker shows as lost in finished()
             worker.pipe.send((work, tidy_up))
         return worker
@@ -108,8 +110,8 @@ class Workers:
         self._busy.clear()
 
     def _take_idle(self) -> Worker:
-        """Take the youngest, which has inherited the most of what the gate has loaded."""
-        youngest = max(self._idle, key=lambda worker: worker.forked)
+        """Take the youngest, which has inherited the most of what the gate has loaded. One that tidies comes last."""
+        youngest = max(self._idle, key=lambda worker: (worker != self._tidying, worker.forked))
         self._idle.remove(youngest)
         return youngest
 
