@@ -50,8 +50,7 @@ def test_each_javascript_runner(gate, tool, run):
     ran = gate.run_each({"runs": f"{run} {NAME}", "runs-another": f"{run} other"})
     assert ran.of("runs").reasons == [None], ran
     assert ran.of("runs").card["evidence"]["place"] == "run"
-    if tool != "yarn-4":  # it keeps no record of which package was asked for
-        assert ran.of("runs-another").reasons == ["not-installed"], ran
+    assert ran.of("runs-another").reasons == ["not-installed"], ran
 
 
 @pytest.mark.parametrize(
