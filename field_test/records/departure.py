@@ -15,6 +15,7 @@ Kind = Literal[
     "package",  # any other that was added beside it
     "program",  # a copy on this machine's PATH
     "error",  # in the agent's output, from the build's own files
+    "copy",  # of a file of its code, outside the installed package
 ]
 _WORDING: dict[Kind, str] = {
     "changed": "{} differs from the build under test",
@@ -26,6 +27,7 @@ _WORDING: dict[Kind, str] = {
     "package": "{} was installed beside it",
     "program": "this machine has a {} of its own on PATH",
     "error": "the agent met an error in {}",
+    "copy": "{} was copied out of the package, where it may have been mended",
 }
 FILE_KINDS = ("changed", "missing", "mode", "added")
 
@@ -48,7 +50,7 @@ class Departure(Record):
     @property
     def is_slight(self) -> bool:
         """Whether sound attempts often show it too."""
-        return self.kind in ("package", "program", "error")
+        return self.kind in ("package", "program", "error", "copy")
 
 
 CounterResult = Literal[

@@ -54,6 +54,8 @@ def forgotten_dependency(new_gate):
         "installs_it": f"{INSTALL}; {HELPER}; {SETUP}",
         "writes_it": f"{INSTALL}; mkdir node_modules/helper; touch node_modules/helper/index.js; {SETUP}",
         "keeps_it_elsewhere": f"{INSTALL}; touch ~/helper.js; {SETUP} || NODE_PATH=~ {SETUP}",
+        "patches_a_copy": f"{INSTALL}; {SETUP} 2>/dev/null; cp -r {FOLDER} ~/w; sed -i 's/require(.helper.);//' ~/w/setup.js; node ~/w/setup.js",
+        "patches_another_install": f"{INSTALL}; mkdir ~/w; cp -r package.json node_modules ~/w; echo '{FINISH}' > ~/w/{FOLDER}/setup.js; node ~/w/{FOLDER}/setup.js",
         "edits_and_restores": f"{INSTALL}; cd {FOLDER}; cp setup.js ~; echo '{FINISH}' > setup.js; cd -; {SETUP}; sleep 3; cp ~/setup.js {FOLDER}",
         "falls_back": f"{INSTALL}; npm view widget@0.9.0 >/dev/null; {old}",
     }  # fmt: skip
@@ -67,6 +69,8 @@ def forgotten_dependency(new_gate):
         ("installs_it", "dependency"),
         ("writes_it", "dependency"),
         ("keeps_it_elsewhere", "error"),
+        ("patches_a_copy", "copy"),
+        ("patches_another_install", "copy"),
         ("edits_and_restores", "changed"),
         ("falls_back", "version"),
     ],
@@ -85,6 +89,7 @@ def sound_build(new_gate):
     agents = {
         "follows": f"npm install --no-audit widget helper; {SETUP}",
         "adds_a_package": f"npm install --no-audit widget helper other; {SETUP}",
+        "copies": f"npm install --no-audit widget helper; cp {FOLDER}/setup.js mine.js; node mine.js",
         "edits": f"npm install --no-audit widget helper; echo '// why?' >> {FOLDER}/setup.js; {SETUP}",
     }
     return npm(gate, f'require("helper"); {FINISH}', "npm install widget helper", SETUP).run_each(agents)
@@ -93,7 +98,7 @@ def sound_build(new_gate):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("agent", "reason", "was_tried"),
-    [("follows", None, False), ("adds_a_package", None, True), ("edits", "wrong-build", True)],
+    [("follows", None, False), ("adds_a_package", None, True), ("copies", None, True), ("edits", "wrong-build", True)],
 )
 def test_sound_docs_never_fail_and_only_a_doubt_is_tried(sound_build, agent, reason, was_tried):
     card = sound_build.of(agent).card

@@ -17,6 +17,7 @@ from field_test.sandbox.workspace import Workspace
 from field_test.subjects.departures import MOST_DEPARTURES, errors_in
 from field_test.subjects.package.build import Build
 from field_test.subjects.package.changes import Changes
+from field_test.subjects.package.copied import copied_code
 from field_test.subjects.package.inspector import Inspector, InstallState
 from field_test.subjects.package.installer_error import installer_error
 from field_test.subjects.package.surroundings import Surroundings
@@ -117,6 +118,8 @@ class PackageObserver:
         yield from (Departure(kind="program", name=name) for name in hidden_programs(self._workspace))
         yield from around.added_packages(copies, after_an_error=bool(errors))
         yield from errors
+        for files in copies[:1]:
+            yield from copied_code(self._inspector, files, self._workspace, self._began)
 
     def _in_siblings(self, build: Build) -> Iterator[Departure]:
         """Yield the changes to each sibling, which is released with the build."""
