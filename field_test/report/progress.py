@@ -9,12 +9,12 @@ from rich.text import Text
 
 from field_test.records.events import Progress
 from field_test.records.run import PlannedCell
-from field_test.records.scorecard import Scorecard
+from field_test.records.scorecard import Outcome, Scorecard
 from field_test.records.secret import Secrets
 from field_test.records.stored import StoredRun
 from field_test.report import course_words, words
 from field_test.report.console import Piece, Printer
-from field_test.report.terminal import print_scorecard
+from field_test.report.terminal import UNCONFIRMED, print_scorecard
 from field_test.sandbox.limiting import not_enforced
 from field_test.store.redaction import Redactor
 from field_test.text import plural
@@ -39,6 +39,7 @@ class TerminalProgress(Progress):
         self._axes: list[str] = []
         self._planned = 0
         self._cards: dict[str, list[Scorecard]] = {}
+        self._able: set[str] = set()  # the agents that have passed a task
         self._audited = 0
         self._drawn = 0.0
 
@@ -95,11 +96,13 @@ class TerminalProgress(Progress):
     def finished(self, cell: PlannedCell, card: Scorecard) -> None:
         del self._running[cell.id, card.round]
         self._audited += card.audited
+        if cell.expect_install and card.outcome is Outcome.PASS:
+            self._able.add(cell.agent)
         self._cards[cell.id].append(card)
         if self._scorecards:
             if self._live:  # out of the way of what goes to the other stream
                 self._live.update("", refresh=True)
-            print_scorecard(self._out, words.cell_name(cell, self._axes), card, aside="" if cell.gate else "baseline")
+            print_scorecard(self._out, words.cell_name(cell, self._axes), card, aside=self._aside(cell, card))
             course = stopping.rule_for(cell).decide(cell, self._cards[cell.id]).course if cell.pass_rate else None
             if course and cell.gate and card.audited:
                 self._out.line((f"    {course_words.standing(course)}", "dim"))
@@ -114,6 +117,14 @@ class TerminalProgress(Progress):
         if self._live:
             self._live.stop()
             self._live = None
+
+    def _aside(self, cell: PlannedCell, card: Scorecard) -> str:
+        """Label an attempt whose failure is not the docs', or that a calibration may yet set aside."""
+        if not cell.gate:
+            return "baseline"
+        if cell.calibrate and card.outcome is Outcome.FAIL and cell.agent not in self._able:
+            return UNCONFIRMED
+        return ""
 
     def _live_line(self, *pieces: Piece) -> Text:
         line = self._err.text(*pieces)

@@ -8,6 +8,7 @@ from field_test.report.console import STYLES, Printer
 from field_test.text import clip
 from field_test.verdict.assessment import Assessment
 
+UNCONFIRMED = "unconfirmed"  # a failure that waits on its agent's calibration
 _MOST_FINDINGS = 4
 _MOST_LINES = 4  # of a finding's detail
 _MOST_ROWS = 30
@@ -19,7 +20,7 @@ def print_scorecard(out: Printer, name: str, card: Scorecard, *, in_full: bool =
     where = f"round {card.round}, attempt {card.attempt}, {words.seconds(card.seconds)}"
     style = "dim" if aside else STYLES[card.outcome]
     out.line((words.outcome(card, aside), style), f"  {checks}{name}  ", (where, "dim"))
-    if aside and card.audited and not in_full:
+    if aside not in ("", UNCONFIRMED) and card.audited and not in_full:
         return
     if card.reason not in (None, Reason.CHECKS):
         out.detail(["    "], card.detail)

@@ -10,6 +10,7 @@ from field_test.config.explain import validate
 from field_test.config.files import ConfigFile
 from field_test.config.model import Config
 from field_test.plan.plan import Plan, make_plan
+from field_test.records.events import Progress
 from field_test.records.run import Calibration
 from field_test.records.scorecard import Outcome
 from field_test.records.stored import StoredRun
@@ -40,7 +41,7 @@ def calibrate(session: Session, folder: Path, plan: Plan, execute_in: Callable[[
             continue
         session.progress.step(f"'{agent}' has passed nowhere, so it now gets a setup of one obvious step")
         simple = _plan_for(agent, plan, stored, session.scratch, spent)
-        with Session.open(SessionSpec.for_plan(simple), session.progress) as its_session:
+        with Session.open(SessionSpec.for_plan(simple), Progress()) as its_session:  # its attempts are not the run's
             tried = execute_in(its_session, simple)
         calibrations = (*stored.run.calibrations, _record(agent, tried, folder))
         update_run(folder, session.context.redactor, calibrations=calibrations)

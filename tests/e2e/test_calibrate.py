@@ -1,6 +1,7 @@
 """`calibrate`: an agent that can follow no docs fails none. The agents here are shell commands."""
 
 import json
+import re
 import shlex
 
 import pytest
@@ -26,7 +27,8 @@ def results(run):
 def test_an_agent_that_fails_one_obvious_step_too_is_unable_and_a_rescore_agrees(gate):
     run = configure(gate, GET_PORCHLIGHT).run(agent="small").expect(2, "checks")
     assert (run.summary["reason"], results(run)) == ("unable", ["unable"]), run
-    assert "GATE FAILED" not in run.stdout
+    assert not re.search(r"(?m)^FAIL", run.stdout), run
+    assert "INCONCLUSIVE (exit 2)  unable" in run.stdout
     assert "<failure" not in (run.folder / "junit.xml").read_text()
     rescored = gate.command("rescore", "latest").expect(2, "checks")
     assert (rescored.folder / rescored.record["calibrations"][0]["folder"] / "run.json").is_file()
