@@ -121,15 +121,19 @@ class RunningService(Server):
         return {} if self._output.must_end else {self._table.port: self.listen}
 
     def faults(self) -> list[Fault]:
-        died = [Fault(reason=Reason.SETUP, detail=self._death)] if self._death else []
-        return [*super().faults(), *died]
+        faults = super().faults()
+        if self._death:
+            faults.append(Fault(reason=Reason.SETUP, detail=self._death))
+        elif not self._output.must_end and not self._listens():  # its command may outlive its server
+            detail = f"the service '{self._table.name}' no longer listens at port {self._table.port}"
+            faults.append(Fault(reason=Reason.SETUP, detail=detail, outlived=True))
+        return faults
 
     def start(self, environment: Environment, logs: Path | None) -> None:
         """Start it, and wait until it is ready."""
         table = self._table
-        if not self._has_own_network:
-            with suppress(OSError), closing(self._connect()):
-                raise GateError(f"the service '{table.name}' cannot start: another program has port {table.port}")
+        if not self._has_own_network and self._listens():
+            raise GateError(f"the service '{table.name}' cannot start: another program has port {table.port}")
         if logs:
             self._output.log = Log(logs / f"service-{table.name}.log", environment.redactor)
         self._thread = threading.Thread(target=self._run, args=[environment], daemon=True)
@@ -167,11 +171,16 @@ class RunningService(Server):
         said = last_lines(environment.redactor.text(self._output.out))
         return f"the service '{self._table.name}' {what}\n{said}".strip()
 
+    def _listens(self) -> bool:
+        with suppress(OSError), closing(self._connect()):
+            return True
+        return False
+
     def _is_ready(self, variables: Mapping[str, str]) -> bool:
         """Whether its port is open and, with a URL, whether that gives a status below 400."""
+        if isinstance(self._table.ready, int):
+            return self._listens()
         with suppress(OSError), closing(self._connect()) as connection:
-            if isinstance(self._table.ready, int):
-                return True
             connection.settimeout(_ANSWER_SECONDS)
             connection.sendall(get_request(fill(self._table.ready, variables)).encode())
             with connection.makefile("rb") as answer:

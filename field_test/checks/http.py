@@ -25,9 +25,9 @@ _STATUS = re.compile(r"HTTP/\d\.\d (\d{3})")
 # answer follows. The app prints to stderr. It imports the bare modules, which are quick to load.
 _ASK = """
 import _signal, _socket, os, sys, time
-start, request = sys.argv[1], sys.argv[2].encode()
+start, request, wanted = sys.argv[1], sys.argv[2].encode(), sys.argv[6].encode()
 port, most, deadline = int(sys.argv[3]), int(sys.argv[4]), time.monotonic() + float(sys.argv[5])
-app = None
+app, answer, warming_up = None, b"", {b"502", b"503", b"504"} - {wanted}
 
 def finish(how, answer=b""):
     sys.stdout.buffer.write(how.encode() + b"\\n" + answer)
@@ -68,14 +68,16 @@ if start:
         setsigdef=[_signal.SIGPIPE, _signal.SIGXFSZ])
 is_running = bool(app)
 while time.monotonic() < deadline:
-    if (connection := connect()) and (answer := ask(connection)):
-        finish("answered" if len(answer) <= most else "cut", answer)
+    answer = (connection := connect()) and ask(connection) or answer
+    if answer and answer[9:12] not in warming_up:
+        break
     pid, status = os.waitpid(app, os.WNOHANG) if is_running else (0, 0)
     if status:
-        finish("exited", str(os.waitstatus_to_exitcode(status)).encode())
+        code = os.waitstatus_to_exitcode(status)
+        finish("exited", b"%d" % (code if code > 0 else 128 - code))
     is_running = is_running and not pid  # one that exits 0 may have left a server behind
-    time.sleep(0.005)
-finish("silent")
+    time.sleep(0.1 if answer else 0.005)
+finish("silent" if not answer else "answered" if len(answer) <= most else "cut", answer)
 """
 
 
@@ -109,7 +111,7 @@ class HttpCheck(TextCheck):
         if "{{config_dir}}" in (self.start or ""):
             readable.append(Path(context.variables["config_dir"]))
         words = [PYTHON, "-ISc", _ASK, start, get_request(url), port_of(url), limits.HTTP_ANSWER, self.timeout]
-        output = context.shell(f"exec {shlex.join(map(str, words))}", self.timeout + _GRACE, readable)
+        output = context.shell(f"exec {shlex.join(map(str, [*words, self.status]))}", self.timeout + _GRACE, readable)
         how, _, answer = output.out.partition("\n")
         said = last_lines(context.redactor.text(output.err), 6)
         if output.over_limit:
@@ -135,7 +137,7 @@ class HttpCheck(TextCheck):
         body = answer.partition("\r\n\r\n")[2]
         found = f"{status[1]} {context.quote(body)}"
         if int(status[1]) != self.status:
-            return False, found
+            return None if status[1].startswith("5") else False, found  # an app that is broken passes no negation
         with time_limit(limits.CHECK_SECONDS):
             holds = all(pattern.search(body) for pattern in self.patterns(context))
         if not holds and not is_whole:

@@ -110,3 +110,37 @@ def test_check_and_a_second_service_reach_a_service(gate, port, bwrap):
     check = table("checks", name="served", type="http", url=f"http://localhost:{port}/done.txt", contains="ready")
     checked = gate.npm(tables=first + second + check).command("check", "--json")
     assert [check["status"] for check in json.loads(checked.stdout)["projects"][0]["checks"]] == ["passed"], checked
+
+
+@pytest.mark.slow
+def test_a_service_whose_command_outlives_its_server_voids_a_failure(gate, port, sandbox):
+    run = f"{serve(port)} & until test -e stop; do sleep 0.1; done; kill $!; wait; rm stop; sleep 60"
+    gate.configure(tables=table("services", name="db", run=run, ready=port) + DONE_CHECK)
+    ran = gate.run("--sandbox", sandbox, cmd=f"{UNPACK}; touch stop; while test -e stop; do sleep 0.1; done")
+    assert "no longer listens" in ran.expect(2, "setup").card["detail"]
+
+
+APP = """
+import http.server, sys
+statuses = [int(word) for word in sys.argv[2:]]
+class Page(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_error(statuses.pop(0))
+http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), Page).serve_forever()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("start", "keys", "exit_code"),
+    [
+        ("python3 {{config_dir}}/app.py PORT 503 503 200", {"contains": []}, 0),
+        ("python3 {{config_dir}}/app.py PORT 500", {"negate": True}, 1),
+        ("kill -9 $$", {}, 2),
+    ],
+    ids=["warms-up", "an-error-page-passes-no-negation", "killed"],
+)
+def test_only_an_app_that_is_up_is_judged_by_its_answer(gate, port, start, keys, exit_code):
+    gate.write("app.py", APP)
+    ran = gate.configure(tables=page_check(port, start=start.replace("PORT", str(port)), **keys)).run(cmd=UNPACK)
+    assert ran.exit_code == exit_code, ran
