@@ -16,6 +16,7 @@ class CliTranscript(EventTranscript):
     """Looks for faults in the CLI's error events and its stderr, never in the model's text or a tool's."""
 
     model_tools: ClassVar[tuple[str, ...]] = ()  # tools that wait on the provider, such as a subagent
+    closing_tools: ClassVar[tuple[str, ...]] = ()  # with which a model may end its turn
     failure: Fault | None = None  # the CLI has given up
     retrying: Fault | None = None  # the CLI is trying again, and nothing has come since
     _retried = 0.0  # seconds spent on calls that the CLI had to try again
@@ -41,6 +42,14 @@ class CliTranscript(EventTranscript):
         super().on_progress()
         self.retrying = None
         self._is_starting = False
+
+    @property
+    def has_a_last_answer(self) -> bool:
+        """Whether the model had the last word in the turn, and not the user or a tool."""
+        step = self.trajectory.steps[-1]
+        if step.tool_calls and step.observation:
+            return step.tool_calls[-1].function_name in self.closing_tools
+        return step.source == "agent" and bool(step.message or step.tool_calls)
 
     def _silence(self) -> float:
         """The seconds since the last event, unless a tool has been at work since."""

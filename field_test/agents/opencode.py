@@ -1,6 +1,7 @@
 """opencode."""
 
 import json
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from field_test.agents.hosts import OF_OPENCODE
 from field_test.records.scorecard import Fault, Reason
 from field_test.relay.blame import MOST_CUTS
 from field_test.relay.wire.base import text_of
+from field_test.sandbox.descendants import has_started_any
 from field_test.store.secrets import looks_secret
 
 # Each provider's variables, address and wire format. tests/support/opencode_catalogue.py writes it.
@@ -20,6 +22,7 @@ _CATALOGUE = json.loads(Path(__file__).with_suffix(".json").read_bytes())
 _CLOUDS = {"amazon-bedrock": ("AWS_*",), "google-vertex": GOOGLE_CLOUD, "google-vertex-anthropic": GOOGLE_CLOUD}
 _LIST_OF_MODELS = "models.opencode.ai"  # without it, a model that is newer than the CLI is not found
 _ENV = {"OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_LSP_DOWNLOAD": "1"}
+_EVENT_LAG = 2.0  # seconds by which a process may seem older than the event before it
 
 
 class OpencodeTranscript(CliTranscript):
@@ -30,6 +33,12 @@ class OpencodeTranscript(CliTranscript):
 
     def should_end(self) -> bool:
         return self._cut_off >= MOST_CUTS or super().should_end()
+
+    def provider_delay(self, timeout: float) -> Fault | None:
+        """Within a step it may be in a tool, or its model may have stalled. A command would have a process."""
+        if not has_started_any(time.monotonic() - self.last_event + _EVENT_LAG):
+            self.newest_tool = None
+        return super().provider_delay(timeout)
 
     def end_turn(self, exit_code: int | None) -> Fault | None:
         if self._cut_off >= MOST_CUTS:

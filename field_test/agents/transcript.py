@@ -14,6 +14,7 @@ from field_test.store.runs import now
 from field_test.text import encode, last_lines
 
 if TYPE_CHECKING:
+    from field_test.net.tunnel import Tunnel
     from field_test.relay.server import Relay
 
 EXIT_GRACE = 5.0  # for an agent that has given its result and does not exit
@@ -35,6 +36,7 @@ class Transcript:
         self.openings: list[int] = []  # the place in `exchanges` of each conversation's prompt
         self.has_ended_well = False  # in some turn
         self.relay: Relay | None = None
+        self.tunnels: Sequence[Tunnel] = ()  # its connections to the outside, where the network is closed
         self.saw_every_request = False  # the relay read all that was sent to the model
         self.has_own_trajectory = True  # or else the relay's takes its place
         self.has_tool_calls = True  # whether the trajectory would show one, had one been made

@@ -2,8 +2,11 @@
 
 import signal
 from collections.abc import Sequence
+from typing import TypeGuard
 
+from field_test.agents.cli_transcript import CliTranscript
 from field_test.agents.transcript import Transcript
+from field_test.attempt import direct
 from field_test.records.model_call import ModelCall, Role
 from field_test.records.scorecard import Fault, Reason
 from field_test.relay import blame as wire
@@ -34,12 +37,16 @@ def at_timeout(transcript: Transcript, timeout: float) -> Fault | None:
         )
     else:
         delay = transcript.provider_delay(timeout)
+    if delay is None and _is_direct(transcript):
+        delay = direct.unanswered_at_timeout(transcript, timeout)
     return delay or Fault(reason=Reason.TIMEOUT, detail=f"the agent was still at work after {timeout:g} s")
 
 
 def at_end(transcript: Transcript, exit_code: int | None, ended_for: Fault | None) -> Fault | None:
     """Say why a turn ended badly, if it did. `ended_for` is the reason for which the gate ended it, if any."""
     reported = transcript.end_turn(exit_code)
+    if reported is None and _is_direct(transcript):
+        reported = direct.never_answered(transcript)
     if exit_code in _KILLED and transcript.done_at is None:
         detail = f"the agent was ended from outside, by {_KILLED[exit_code]}"
         reported = Fault(reason=Reason.WORKER_LOST, detail=detail)
@@ -70,7 +77,13 @@ def outlived(transcript: Transcript) -> list[Fault]:
     for target, words in list(transcript.denials.items())[:1]:
         detail = transcript.redactor.excerpt(f"the agent's CLI wanted an approval for `{target}`: {words}", 600)
         faults.append(Fault(reason=Reason.DENIED, detail=detail, outlived=True))
+    if _is_direct(transcript) and (lost := direct.last_answer_lost(transcript)):
+        faults.append(lost)
     return faults
+
+
+def _is_direct(transcript: Transcript) -> TypeGuard[CliTranscript]:
+    return isinstance(transcript, CliTranscript) and not (transcript.relay and transcript.relay.calls())
 
 
 def _conversation(transcript: Transcript) -> Sequence[ModelCall]:

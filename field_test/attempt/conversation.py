@@ -70,6 +70,8 @@ def converse(
     transcript = agent.transcript(redactor)
     environment.cleanup.callback(transcript.close)
     transcript.relay = environment.relay
+    if environment.network.proxy:
+        transcript.tunnels = environment.network.proxy.tunnels
     transcript.trajectory.agent.version = agent_version
     (folder / "prompt.md").write_bytes(redactor.data(encode(f"{request.persona}\n\n{request.prompt}\n")))
     cut_short_by = None

@@ -3,7 +3,7 @@
 import socket
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -15,6 +15,7 @@ from field_test.net import outbound
 from field_test.net.fetch import proxy_for
 from field_test.net.outbound import ProxyError, Stream
 from field_test.net.server import Listen, Server, hang_up
+from field_test.net.tunnel import Tunnel
 from field_test.net.upstream import basic
 from field_test.records.scorecard import Fault, HostAsked, Reason
 from field_test.sandbox.askers import Asker, Transport, asker_at
@@ -23,6 +24,7 @@ from field_test.sandbox.environment import PROXIES
 _CHUNK = 65536
 _LONGEST_HEAD = 65536
 _MOST_HOSTS = 1000
+_MOST_TUNNELS = 50_000
 _MOST_ASKERS = 20  # of one host, since finding each takes milliseconds
 _WEB_PORTS = (80, 443)
 _LOOPBACK = ("127.0.0.1", "localhost")
@@ -90,6 +92,7 @@ class Proxy(Server):
         self._askers: defaultdict[str, list[Asker]] = defaultdict(list)
         self._clients: dict[int, int] = {}  # by the port from which the front is reached, that of the proxy's client
         self._parent_problem: str | None = None
+        self.tunnels: list[Tunnel] = []
         self._running = ExitStack()
         self._forwarders: dict[int, Server] = {}
         for host, port in self._allowed:
@@ -164,7 +167,7 @@ class Proxy(Server):
             with closing(remote):
                 if head is not None:
                     _ask_for_tunnel(remote, head)
-                join(client, remote)
+                join(client, remote, self._watched(host, port))
         except ProxyError as error:
             self._parent_problem = str(error)
 
@@ -188,7 +191,7 @@ class Proxy(Server):
     def _forward(self, host: str, port: int, client: socket.socket) -> None:
         self.admit(host, port, client.getpeername()[1])
         with outbound.connect(host, port) as remote:
-            join(client, remote)
+            join(client, remote, self._watched(host, port))
 
     def _proxy(self, client: socket.socket) -> None:
         try:
@@ -216,7 +219,13 @@ class Proxy(Server):
             else:
                 remote.sendall(head)
             remote.sendall(request.rest)
-            join(client, remote)
+            join(client, remote, None if is_answered else self._watched(request.host, request.port))
+
+    def _watched(self, host: str, port: int) -> Tunnel:
+        tunnel = Tunnel(f"{host}:{port}")
+        if len(self.tunnels) < _MOST_TUNNELS and not (host in _LOOPBACK and port in self._own_ports):
+            self.tunnels.append(tunnel)
+        return tunnel
 
 
 def allows(allowed: Iterable[str], host: str, port: int) -> bool:
@@ -291,19 +300,22 @@ def _ask_for_tunnel(proxy: Stream, head: bytes) -> None:
         raise OSError("your proxy opened no tunnel")
 
 
-def join(client: socket.socket, remote: Stream) -> None:
+def join(client: socket.socket, remote: Stream, tunnel: Tunnel | None = None) -> None:
     """Copy bytes both ways, until the remote end has finished."""
-    upward = threading.Thread(target=_copy, args=(client, remote), daemon=True)
+    tunnel = tunnel or Tunnel("")
+    upward = threading.Thread(target=_copy, args=(client, remote, tunnel.sent), daemon=True)
     upward.start()
-    _copy(remote, client)
+    _copy(remote, client, tunnel.received)
     hang_up(client)
     upward.join()
 
 
-def _copy(source: Stream, target: Stream) -> None:
+def _copy(source: Stream, target: Stream, note: Callable[[int], None]) -> None:
     with suppress(OSError):
         for data in iter(partial(source.recv, _CHUNK), b""):
+            note(len(data))
             target.sendall(data)
+    note(0)
     with suppress(OSError):
         target.shutdown(socket.SHUT_WR)
 

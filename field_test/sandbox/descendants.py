@@ -37,6 +37,15 @@ def command_line(process: Process) -> list[str]:
         return []
 
 
+def has_started_any(seconds: float) -> bool:
+    """Whether a process below this one is alive, and was started in the last so many seconds."""
+    for process in Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if process.create_time() > time.time() - seconds and _is_alive(process):
+                return True
+    return False
+
+
 def _is_alive(process: Process) -> bool:
     try:
         # A process whose first thread has exited looks like a zombie while its other threads run on.

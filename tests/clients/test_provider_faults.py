@@ -51,8 +51,33 @@ def test_a_stall_that_uses_up_the_time_is_void(gate):
     assert "waiting on the model" in stalled.expect(2, "provider").card["detail"]
 
 
+@pytest.mark.parametrize(
+    ("name", "script", "flags"),
+    [
+        ("gemini", [GET_DOCS, {"break": "close"}], []),
+        ("codex", [GET_DOCS, {"text": ""}], []),
+        ("codex", [GET_DOCS, {"shell": "sleep 60", "limit": 1}, {"stall": 60}], ["--timeout", "14s"]),
+        ("opencode", [GET_DOCS, {"break": "stall"}], ["--timeout", "25s"]),
+    ],
+    ids=["cut", "empty", "stall-beside-a-command", "stall-in-a-step"],
+)
+def test_a_fault_that_a_cli_outside_the_relay_keeps_to_itself_is_void(gate, name, script, flags):
+    quick_gate(gate, script, tables=f"[agent.{name}]\nrelay = false")
+    assert gate.run(*flags, agent=AGENTS[name]).expect(2, "provider").card["route"] == "direct"
+
+
+def test_a_cli_outside_the_relay_that_gives_up_has_failed(gate, cli):
+    quick_gate(gate, [GET_DOCS, {"shell": "true"}, {"text": "That will do."}], tables=f"[agent.{cli}]\nrelay = false")
+    gate.run(agent=AGENTS[cli]).expect(1, "checks")
+
+
 def test_a_command_that_uses_up_the_time_is_a_failure(gate):
     run(gate, "codex", [GET_DOCS, {"shell": "sleep 60"}], "--timeout", "7s").expect(1, "timeout")
+
+
+def test_a_command_that_uses_up_the_time_is_a_failure_though_opencode_shows_no_start_of_it(gate):
+    quick_gate(gate, [GET_DOCS, {"shell": "sleep 60"}], tables="[agent.opencode]\nrelay = false")
+    gate.run("--timeout", "25s", agent=AGENTS["opencode"]).expect(1, "timeout")
 
 
 def test_a_lost_subagent_voids_work_that_is_left_undone(gate):

@@ -52,6 +52,10 @@ def test_a_turn_is_cancelled_before_its_agent_is_ended(gate):
         (("die", "out of luck"), "provider", "out of luck"),
         (("fail", {"code": -32000, "message": "Sign in first"}), "auth", "Sign in first"),
         (("fail", {"code": -32603, "message": "Too many requests"}), "provider", "Too many requests"),
+        (("say", "Error: 429 Slow down"), "provider", "Slow down"),
+        (("stop", "end_turn"), "provider", "no answer"),
+        (("stop", "cancelled"), "provider", "cancelled"),
+        (("ask", "touch done.txt"), "denied", "touch done.txt"),
     ],
 )
 @pytest.mark.slow
@@ -67,3 +71,8 @@ def test_an_agent_that_breaks_down_gives_no_verdict(gate, ending, reason, words)
 def test_a_program_that_is_no_acp_agent_did_not_start(gate, command):
     run = run_program(gate, command, "--timeout", "2s").expect(2, "agent-start")
     assert "usage: tiny FILE" in run.card["detail"]
+
+
+@pytest.mark.slow
+def test_words_that_come_after_the_end_of_a_turn_do_not_open_it_again(gate):
+    run_script(gate, [[("run", SUCCEED), ("say", "Done."), ("later", " Bye.")]], "--timeout", "5s").expect(0, None)

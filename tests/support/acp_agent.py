@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 turns = iter(json.loads(sys.argv[1]))
+afterwords = []
 
 
 def send(**message):
@@ -15,12 +16,13 @@ def update(kind, /, **fields):
     send(method="session/update", params={"sessionId": "s", "update": {"sessionUpdate": kind, **fields}})
 
 
-def run_if_approved(command):
+def run_if_approved(command, kinds=("reject_once", "allow_once")):
     update("tool_call", toolCallId="t", title="Run", kind="execute", rawInput={"command": command})
-    options = [{"optionId": kind, "name": kind, "kind": kind} for kind in ("reject_once", "allow_once")]
+    options = [{"optionId": kind, "name": kind, "kind": kind} for kind in kinds]
     asking = {"sessionId": "s", "toolCall": {"toolCallId": "t"}, "options": options}
     send(id="p", method="session/request_permission", params=asking)
-    assert json.loads(input())["result"]["outcome"]["optionId"] == "allow_once"
+    if json.loads(input())["result"]["outcome"].get("optionId") != "allow_once":
+        return
     output = subprocess.run(command, shell=True, capture_output=True, text=True, check=False).stdout
     content = [{"type": "content", "content": {"type": "text", "text": output}}]
     update("tool_call_update", toolCallId="t", status="completed", content=content)
@@ -32,6 +34,12 @@ def take_turn():
             update("agent_message_chunk", content={"type": "text", "text": value})
         elif action == "run":
             run_if_approved(value)
+        elif action == "ask":
+            run_if_approved(value, ["reject_once"])
+        elif action == "stop":
+            return {"result": {"stopReason": value}}
+        elif action == "later":
+            afterwords.append(value)
         elif action == "wait":
             update("agent_message_chunk", content={"type": "text", "text": json.loads(input())["method"]})
             return {"result": {"stopReason": "cancelled"}}
@@ -51,3 +59,5 @@ for line in sys.stdin:
         send(id=request["id"], result={"sessionId": "s"})
     else:
         send(id=request["id"], **take_turn())
+        for words in afterwords:
+            update("agent_message_chunk", content={"type": "text", "text": words})

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from field_test.agents.cli_transcript import CliTranscript
 from field_test.agents.events import Event
 from field_test.reading.mcp import ServerEntry
+from field_test.reading.symptoms import hint
 from field_test.records.scorecard import Fault, Reason
 from field_test.relay.tool_output import exit_code
 
@@ -23,7 +24,9 @@ class AcpTranscript(CliTranscript):
 
     client: "Client | None" = None
     server: ServerEntry | None = None  # for the session to have
+    closing_tools = ("other", "switch_mode")
     _turn: "Task[Any] | None" = None
+    _last_chunk = ""  # of its words, if they were the last update
 
     def connect(self, project: Path) -> "Client":
         from field_test.agents.acp.client import Client  # the SDK takes half a second to load
@@ -53,6 +56,12 @@ class AcpTranscript(CliTranscript):
             turn, self._turn = self._turn, None
             self._end_of_turn(turn)
 
+    def on_progress(self) -> None:
+        """An update that comes after the end of a turn does not open that again."""
+        done_at = self.done_at
+        super().on_progress()
+        self.done_at, self._last_chunk = done_at, ""
+
     def on_text(self, line: bytes) -> None:
         self.stderr(line + b"\n")  # what is no message may say why the agent did not start
 
@@ -62,6 +71,8 @@ class AcpTranscript(CliTranscript):
             return
         if event.get("method") == "session/request_permission":
             self._tool(event["params"]["toolCall"])
+            if not any(option["kind"].startswith("allow") for option in event["params"]["options"]):
+                self.result(event["params"]["toolCall"]["toolCallId"], "it offered no approval", True, denied=True)
         self.step(event)
 
     def provider_delay(self, timeout: float) -> Fault | None:
@@ -73,6 +84,7 @@ class AcpTranscript(CliTranscript):
         match update:
             case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
                 self.say(text, continues=True)
+                self._last_chunk = text
             case {"sessionUpdate": "agent_thought_chunk", "content": {"text": str(text)}}:
                 self.think(text)
             case {"sessionUpdate": "tool_call" | "tool_call_update"}:
@@ -100,11 +112,20 @@ class AcpTranscript(CliTranscript):
             failed = None
         self.result(id, output, failed, code)
 
+    def _ends_in_an_error(self) -> bool:
+        """Whether its last words are its own report of a failed call, as Copilot CLI's "Error: 429 …" are."""
+        first_word = self._last_chunk.partition(" ")[0]
+        return self.relay is None and first_word.endswith(":") and hint(first_word, "error") is not None
+
     def _end_of_turn(self, turn: "Task[Any]") -> None:
         error = turn.exception()
         message = f"{error} {getattr(error, 'data', None) or ''}".strip()
         if error is None and turn.result().stop_reason == "max_turn_requests":
             self.finish(Fault(reason=Reason.TIMEOUT, detail="the agent reached its own limit on turns"))
+        elif error is None and turn.result().stop_reason == "cancelled":
+            self.fail(None, "the agent cancelled its turn")
+        elif error is None and self._ends_in_an_error():
+            self.fail(None, self._last_chunk)
         elif error is None:
             self.finish()
         elif getattr(error, "code", None) == _AUTH_REQUIRED:

@@ -15,6 +15,8 @@ _ENV = {"MSWEA_CONFIGURED": "1", "LITELLM_LOCAL_MODEL_COST_MAP": "True", "MSWEA_
 
 
 class MiniTranscript(CliTranscript):
+    closing_tools = ("bash",)
+
     def on_event(self, event: Event) -> None:
         match event["type"]:
             case "message":

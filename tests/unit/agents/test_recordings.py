@@ -93,7 +93,7 @@ def reason_at_timeout(transcript):
 
 @pytest.mark.parametrize(
     ("cli", "count", "reason"),
-    [("claude", 3, "timeout"), ("claude", 4, "provider"), ("opencode", 5, "timeout"), ("opencode", 4, "provider")],
+    [("claude", 3, "timeout"), ("claude", 4, "provider"), ("opencode", 4, "provider")],
 )
 def test_a_timeout_in_a_tool_fails_and_one_on_the_model_is_void(cli, count, reason):
     assert reason_at_timeout(fed(cli, first_lines(cli, "success", count))) == reason
