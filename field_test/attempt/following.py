@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from field_test.docs import all_commands, read_doc
 from field_test.plan.task import Task
 from field_test.reading.managers import as_an_upgrade, install_command, own_manager
 from field_test.records.scorecard import CheckResult, Evidence
+from field_test.sandbox.tree import Tree
 from field_test.steps.blame import blame, why_not_run
 from field_test.steps.own import Own
 from field_test.steps.plan import places_of, plan_steps
@@ -63,6 +65,7 @@ class Followed:
     examples: Sequence[Ran] = ()  # commands that a guess left out, and that were tried last
     checks: Sequence[CheckResult] = ()
     evidence: Evidence | None = None
+    has_made_a_file: bool = False  # by its steps, in the project or in HOME. Not looked for where there is a package
 
     @property
     def package_evidence(self) -> Evidence | None:
@@ -127,8 +130,10 @@ def follow_docs(
         if not followed.commands and not try_examples:
             return followed
         runnable = list(takewhile(lambda step: not why_not_run(step), followed.commands))
+        began = time.time()
         ran, state, observed = _run_and_observe(environment, job, runnable, running, counter_tests=True)
-        followed = _with_what_was_seen(replace(followed, ran=ran), environment, job, state, observed)
+        followed = replace(followed, ran=ran, has_made_a_file=not own.package and _has_news(environment, began))
+        followed = _with_what_was_seen(followed, environment, job, state, observed)
         if len(ran) < len(followed.commands) or not all(one.worked for one in ran):
             return followed
         if run_checks and ran:
@@ -230,6 +235,14 @@ def _with_what_was_seen(
         known=replace(known, is_engine_too_old=is_engine_too_old),
         evidence=observed.delivery.evidence,
     )
+
+
+def _has_news(environment: Environment, since: float) -> bool:
+    """Whether a file of the project or of HOME was written after a time."""
+    trees = (environment.workspace.tree, Tree(environment.workspace.home))
+    entries = (entry for tree in trees for _, entry in tree.walk(dependencies=True))
+    files = (entry for entry in entries if not entry.is_dir(follow_symlinks=False))
+    return any(file.stat(follow_symlinks=False).st_ctime > since for file in files)
 
 
 def _in_a_clone(steps: Sequence[Ran], environment: Environment, job: Job) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from field_test import assets
 from field_test.attempt.environment import Environment, SandboxFault
@@ -21,8 +21,12 @@ from field_test.steps.statuses import Culprit
 from field_test.steps.step import Step
 from field_test.text import last_lines
 
+if TYPE_CHECKING:
+    from field_test.subjects.site.serving import DocServer
+
 _SCRIPT = "import sys; sys.path += sys.argv[1:]; from field_test.steps.script import main; main()"
 _GRACE = 60  # seconds for the script to end a step that is out of time, and to try it again
+_HTTP_ERROR = (22, 8)  # how curl and wget exit
 
 
 def run_steps(
@@ -58,6 +62,8 @@ class _Events(Listener):
         self._running = running
         self._line = b""
         self._refused = self._refused_so_far()
+        self._servers = _doc_servers(environment)
+        self._logged = self._logged_so_far()
         self.ran: list[Ran] = []
         self.state = ShellState()
         self.errors = b""
@@ -83,7 +89,11 @@ class _Events(Listener):
         before, self._refused = self._refused, self._refused_so_far()
         if result.worked and not self._environment.network.is_closed:
             result = replace(result, failed_to_connect=False)
-        self.ran.append(Ran(step, result, CounterTests(), tuple(self._refused - before), self._missing_pages(step)))
+        blocked = tuple(self._refused - before)
+        self.ran.append(
+            Ran(step, result, CounterTests(), blocked, self._missing_pages(step), self._dead_end(step, result))
+        )
+        self._logged = self._logged_so_far()
         if result.worked:
             self._note_running()
 
@@ -93,26 +103,50 @@ class _Events(Listener):
         if tests.connected_again and not self._environment.network.is_closed:
             ran = replace(ran, result=replace(ran.result, failed_to_connect=False))
         self.ran[-1] = replace(ran, tests=tests)
-        self._refused = self._refused_so_far()
+        self._refused, self._logged = self._refused_so_far(), self._logged_so_far()
         self._note_running()
 
     def _refused_so_far(self) -> Counter[str]:
         return Counter({asked.host: asked.count for asked in self._environment.hosts() or () if not asked.allowed})
 
+    def _logged_so_far(self) -> list[int]:
+        return [len(server.requests) for server in self._servers]
+
     def _missing_pages(self, step: Step) -> tuple[str, ...]:
         """Say of each address in a step that got a 404 that the site or the repository under test lacks it."""
-        config = self._environment.context.file.config
-        if not (config.site or config.repo):
-            return ()
-        from field_test.subjects.site.serving import DocServer
-
         missing = []
-        for server in self._environment.services:
-            if isinstance(server, DocServer):
-                named = [it for it in list(server.requests) if it.status == 404 and it.host + it.path in step.text]
-                missing += [server.has_no(it.host, it.path) for it in named if server.lacks(it.host, it.path)]
+        for server in self._servers:
+            named = [it for it in list(server.requests) if it.status == 404 and it.host + it.path in step.text]
+            missing += [server.has_no(it.host, it.path) for it in named if server.lacks(it.host, it.path)]
         return tuple(dict.fromkeys(missing))
+
+    def _dead_end(self, step: Step, result: StepResult) -> str:
+        """Say the same of the last address that a step's script asked for, unless that may be an optional file.
+
+        There are two signs that it is none: the step shows the 404, and the script has got no other file. A step that
+        failed needs one of them, and a step that exited 0 both.
+        """
+        for server, logged in zip(self._servers, self._logged, strict=True):
+            statuses = {(it.host, it.path): it.status for it in server.requests[logged:]}
+            own = {address: status for address, status in statuses.items() if "".join(address) not in step.text}
+            last = next(reversed(own), None)
+            if last is None or own[last] != 404 or not server.lacks(*last):
+                continue
+            signs = ("404" in result.output or result.exit_code in _HTTP_ERROR, 200 not in own.values())
+            if all(signs) if result.worked else any(signs):
+                return server.has_no(*last)
+        return ""
 
     def _note_running(self) -> None:
         if self._running and len(self.ran) < len(self._steps):
             self._running.write_text(self._steps[len(self.ran)].text, "utf-8", "replace")
+
+
+def _doc_servers(environment: Environment) -> "list[DocServer]":
+    """List the servers of the site and the repository under test."""
+    config = environment.context.file.config
+    if not (config.site or config.repo):
+        return []
+    from field_test.subjects.site.serving import DocServer
+
+    return [server for server in environment.services if isinstance(server, DocServer)]

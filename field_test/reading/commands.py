@@ -117,6 +117,16 @@ def installs_a_checkout(line: str) -> bool:
     return False
 
 
+def only_cleans_up(line: str) -> bool:
+    """Whether a line does no more than remove files, packages or a cache, and say so."""
+    for link in links(line):
+        removes = any(use.action == "remove" or use.words[:1] == ("cache",) for use in link.uses)
+        only_says = link.run.program == "echo" and not link.writes
+        if not removes and not only_says and link.run.program not in ("rm", "rmdir", "cd", "true"):
+            return False
+    return True
+
+
 def without_needless_words(line: str) -> str:
     """Drop `sudo` and `--user` from an install: a project here has its own prefix and virtual environment."""
     return _NEEDLESS.sub(r"\1", line)

@@ -49,6 +49,11 @@ class Crash:
         """Whether it is a slip in the code, and not an error that the program may raise on purpose."""
         return self.error in _DEFECTS
 
+    @property
+    def is_an_accident(self) -> bool:
+        """Whether the runtime raised it, and not the program, which may only be saying what it wants."""
+        return self.is_a_defect or bool(self.missing_module or self.missing_file)
+
     def __str__(self) -> str:
         return f"{self.error}: {self.message}" if self.message else self.error
 
@@ -62,8 +67,9 @@ def crash_in(output: str) -> Crash | None:
 
 
 def variables_behind(crash: Crash, source: str) -> list[str]:
-    """Name the variables that a file reads, if it died of a value that was not there."""
-    lines = filter(_READS_A_VARIABLE.search, source.splitlines()) if _NOTHING.search(crash.message) else ()
+    """Name the variables that a file reads, if it died of a value that was not there, or of its own choice."""
+    may_want_one = _NOTHING.search(crash.message) or not crash.is_an_accident
+    lines = filter(_READS_A_VARIABLE.search, source.splitlines()) if may_want_one else ()
     return list(dict.fromkeys(name for line in lines for name in _VARIABLE_IN_WORDS.findall(line)))
 
 

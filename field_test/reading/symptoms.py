@@ -96,7 +96,6 @@ SYMPTOMS = Patterns[Kind](
     Row("unset-variable", r"\b(set|missing|provide|needs?|requires?|variable)\b.{0,30}?" + _VARIABLE, "Set A_B"),
     Row("unset-variable", _VARIABLE + r".{0,40}(missing|required|not set|must be|undefined)", "MY_SITE is not set"),
     Row("unset-variable", r"(process\.env\.|\benviron\W+)(?P<subject>\w+)", 'site = os.environ["SITE"]'),
-    Row("unset-variable", _VARIABLE + r"(?:(?<=KEY)|(?<=TOKEN)|(?<=SECRET)|(?<=_URL))", "Bitte TIDE_KEY setzen"),
     Row("network", r"\bE(CONN\w+|TIMEDOUT|AI_AGAIN|NOTFOUND|(NET|HOST)UNREACH)\b", "getaddrinfo EAI_AGAIN"),
     Row("network", r"(could not|failed to) (resolve host|connect)|fetch failed", "Could not resolve host: a"),
     Row("network", r"connection (refused|error|failed)|network is unreachable", "[Errno 111] Connection refused"),

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from field_test.reading.shell import invocations, uses_in
-from field_test.reading.symptoms import hint, refusal
-from field_test.steps.causes import lacks_its_own_file, looks_like_a_path, suggested_cause, watched_cause
+from field_test.reading.symptoms import refusal
+from field_test.steps.causes import lacks_its_own_file, suggested_cause, watched_cause
 from field_test.steps.evidence import evidence_against, lacking_file
 from field_test.steps.ran import Ran
 from field_test.steps.records import Blame, Known, OnRelease
@@ -36,6 +36,8 @@ def _has_a_blank(blank: str) -> Blame:
 
 def blame(ran: Ran, known: Known, release: OnRelease | None = None) -> Blame | None:
     """Judge a step that was run. None if it worked."""
+    if ran.worked and ran.dead_end:
+        return Blame("doubt", "missing-file", f"it exited 0, but its only download failed: {ran.dead_end}")
     if ran.worked:
         return _ignored_flag(ran)
     found = _blame(ran, known, release)
@@ -66,7 +68,8 @@ def _blame(ran: Ran, known: Known, release: OnRelease | None) -> Blame:
     if ran.tests.works_again:
         return Blame("doubt", "unexplained", f"{ran.ending}, and worked when it was run again", "Try again")
     evidence = evidence_against(ran, known, release)
-    found = evidence or watched_cause(ran, known) or suggested_cause(ran, known)
+    dead_end = Blame("fault", "missing-file", ran.dead_end) if ran.dead_end else None
+    found = evidence or watched_cause(ran, known) or dead_end or suggested_cause(ran, known)
     if found and found.level == "doubt":
         return found
     is_a_defect = evidence and ran.crash and (ran.crash.is_a_defect or ran.crash.missing_module)
@@ -93,18 +96,20 @@ def _of_a_server(ran: Ran, known: Known, release: OnRelease | None) -> Blame | N
     problem, detail = ran.result.server_problem, ran.result.server_detail
     if problem in ("stdout", "bad-schema", "protocol"):
         return Blame("fault", "bad-server", detail)
-    lacks_its_own = ran.crash and ran.crash.missing_module
-    if ran.step.blanks and not lacks_its_own and not (release and release.ran.worked):
+    works_on_the_release = release and release.ran.worked
+    if ran.step.blanks and not (ran.crash and ran.crash.missing_module) and not works_on_the_release:
         return _has_a_blank(ran.step.blanks[0])
-    if problem != "no-start":
+    if problem not in ("no-start", "refusal"):
         return watched_cause(ran, known) or Blame("doubt", "never-ends", detail, "Raise `timeout` if it is slow")
-    if wanted := hint(f"{ran.output}\n{detail}", "unset-variable", "login") if not ran.crash else None:
-        return Blame("doubt", "blank", f"it wants {wanted.subject or 'a key'}", "Give it that with `env` or `fill`")
-    has_readers_values = any(map(looks_like_a_path, ran.tests.absent)) or (ran.link and ran.link.variables)
-    is_explained = evidence_against(ran, known, release) or watched_cause(ran, known) or suggested_cause(ran, known)
-    if is_explained or has_readers_values or known.manual or not known.own.is_called_in(ran.step.text):
+    is_its_choice = ran.crash and not ran.crash.is_an_accident
+    if works_on_the_release or (evidence_against(ran, known, release) and not is_its_choice):
         return None
-    return Blame("fault", "bad-server", f"it cannot start: {detail}")
+    outside = watched_cause(ran, known) or suggested_cause(ran, known)
+    does_nothing = problem == "no-start" and not ran.result.culprit and not ran.output.strip()
+    if does_nothing and not outside and not known.manual and known.own.is_called_in(ran.step.text):
+        return Blame("fault", "bad-server", f"it cannot start: {detail}")
+    advice = "If it wants a key or a setting, give it that with `env` or `fill`"
+    return outside or Blame("doubt", "unexplained", f"{detail}, and nothing shows whose fault that is", advice)
 
 
 def _ignored_flag(ran: Ran) -> Blame | None:

@@ -20,6 +20,7 @@ class Ran:
     tests: CounterTests = CounterTests()  # noqa: RUF009
     blocked_hosts: tuple[str, ...] = ()  # those that the closed network kept it from
     missing_pages: tuple[str, ...] = ()  # for each that it names, as "the site under test has no /a.sh"
+    dead_end: str = ""  # the same for one that a script of the step asked for, and seems to have needed
 
     @property
     def worked(self) -> bool:

@@ -34,7 +34,7 @@ def start(line: str, shell: Shell, seconds: float) -> StepResult:
         met = json.loads(answer.read() or '{"problem": "our-own", "detail": "the MCP client of field-test failed"}')
     if "problem" not in met:
         return replace(result, output=f"It lists: {', '.join(tool['name'] for tool in met['tools'])}\n")
-    if met["problem"] == "no-start":
+    if met["problem"] in ("no-start", "refusal"):
         alone = shell.run(line, seconds=_GRACE)
         result = alone if alone.culprit and alone.ending == "exited" else result
     return replace(result, exit_code=result.exit_code or 1, server_problem=met["problem"], server_detail=met["detail"])

@@ -7,6 +7,8 @@ import shlex
 
 import pytest
 
+from tests.support.packages import npm_tarball
+
 DRILL = '[[drills]]\nname = "d"\ntask = "Do it."\nmistake = "npx widget x"\nerror = "no"\nfix = "npx widget y"\n'
 
 
@@ -44,16 +46,50 @@ def test_choosing_the_process_sandbox_is_consent(gate, flags, tables):
     assert marker.exists()
 
 
-@pytest.mark.parametrize(("answer", "runs"), [("", False), ("Y", True)])
-@pytest.mark.slow
-def test_on_a_terminal_check_lists_the_steps_and_asks(gate, answer, runs):
-    marker = unconfined(gate)
+def until_asked(gate, *arguments):
+    """Start a command on a terminal. Return it, the terminal, and all that it has shown up to its question."""
     ours, theirs = pty.openpty()
-    process = gate.start("check", stdin=theirs, stderr=theirs)
+    process = gate.start(*arguments, stdin=theirs, stderr=theirs)
     os.close(theirs)
     shown = b""
     while b"[y/N]" not in shown:
         shown += os.read(ours, 4096)
+    return process, ours, shown
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_a_config", [True, False])
+def test_on_a_terminal_nothing_is_built_from_an_archive_of_source_before_the_question(gate, has_a_config):
+    marker = gate.root / "marker"
+    gate.write("widget-1.0.0/backend.py", f"open({str(marker)!r}, 'w')")
+    gate.write(
+        "widget-1.0.0/pyproject.toml", '[build-system]\nrequires=[]\nbuild-backend="backend"\nbackend-path=["."]'
+    )
+    gate.sh("tar czf widget-1.0.0.tar.gz widget-1.0.0")
+    if has_a_config:
+        gate.configure(ecosystem="pypi")
+    process, ours, _ = until_asked(gate.without_bwrap(), "check", "--source", "widget-1.0.0.tar.gz")
+    os.write(ours, b"n\n")
+    assert (gate.finish(process).exit_code, marker.exists()) == (2, False)
+    os.close(ours)
+
+
+@pytest.mark.slow
+def test_on_a_terminal_no_setup_installs_a_published_release_before_the_question(gate):
+    marker = gate.root / "marker"
+    gate.upstream.publish(npm_tarball(gate.root / "w.tgz", scripts={"postinstall": f"touch {marker}"}))
+    gate.configure('setup = ["npm install widget"]', source="published")
+    process, ours, _ = until_asked(gate.without_bwrap(), "check")
+    os.write(ours, b"n\n")
+    assert (gate.finish(process).exit_code, marker.exists()) == (2, False)
+    os.close(ours)
+
+
+@pytest.mark.parametrize(("answer", "runs"), [("", False), ("Y", True)])
+@pytest.mark.slow
+def test_on_a_terminal_check_lists_the_steps_and_asks(gate, answer, runs):
+    marker = unconfined(gate)
+    process, ours, shown = until_asked(gate, "check")
     assert b"$ npm install widget" in shown
     assert b"$ touch " in shown
     assert not marker.exists()

@@ -101,6 +101,7 @@ def test_a_huge_answer_passes_whole_and_is_logged_in_part(gate):
         ("throws", "TypeError: boom"),
         pytest.param("banner", "stdout what is not the protocol: 'Tidewire is up'", marks=slow),
         pytest.param("bad-schema", "count_views has an invalid schema: inputSchema.properties.day.type", marks=slow),
+        pytest.param("ends", "exited 0", marks=slow),
         pytest.param("endless", "has no end", marks=slow),
     ],
 )
@@ -133,6 +134,12 @@ def test_a_server_that_lacks_something_gives_no_verdict(gate, command, words):
     seconds = 2 if "silent" in command else 60
     configure(gate, mcp=f'command = "{command}"\nstart_timeout = {seconds}\nenv = {{ TIDE_FILE = "{database}" }}')
     gate.run(cmd=calling()).refused(words)
+
+
+@slow
+@pytest.mark.parametrize("flaw", ["says-why", "prints-why", "throws-why"])
+def test_a_server_that_chooses_to_end_gives_no_verdict_whatever_its_words(gate, flaw):
+    configure(gate, flaw).run(cmd=calling()).refused("Der Schlüssel fehlt", "mcp.env")
 
 
 @slow

@@ -42,7 +42,7 @@ def problems(result):
         (config("banner"), [("fault", "bad-server")]),
         pytest.param(config("throws"), [("fault", "crash")], marks=slow),
         pytest.param(config("wants-key", env={"TIDE_API_KEY": "${input:key}"}), [("doubt", "blank")], marks=slow),
-        pytest.param(config("wants-key"), [("doubt", "blank")], marks=slow),
+        pytest.param(config("wants-key"), [("doubt", "login")], marks=slow),
         pytest.param(config("wants-host"), [("doubt", "blocked-host")], marks=slow),
     ],
     ids=["sound", "banner", "throws", "blank-key", "no-key", "host"],

@@ -222,3 +222,22 @@ def test_the_example_passes_as_a_folder_of_another_repository(gate):
     offline(commit(gate, {"README.md": "Hello"}))
     run = gate.run("-c", "examples/buoy", "--results", "results", agent="stub:compliant").expect(0, None)
     assert "2/2 checks" in run.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("script", "exit_code"),
+    [
+        (f"set -e; curl -fsSL {RAW}/main/bin/widget -o widget", 1),
+        (f"curl -sL {RAW}/main/bin/widget | tar xz", 1),
+        (f"curl -fsSL {RAW}/main/bin/widget -o widget; echo Installed", 2),
+        (f"curl -fs {RAW}/main/README.md -O; curl -fsS {RAW}/main/bin/widget.sum; echo Installed", 0),
+        (f"curl -fs {RAW}/main/README.md -O; curl -fs {RAW}/main/bin/widget.sum; echo Bitte anmelden; exit 1", 2),
+    ],
+    ids=["stops", "unpacks-the-404", "goes-on-with-nothing", "optional", "optional-and-another-failure"],
+)
+def test_check_sees_what_a_piped_installer_asks_for_in_vain(gate, script, exit_code):
+    doc = f"# Install\n\n```sh\ncurl -fsSL {RAW}/main/up.sh | sh\n```\n"
+    checked = offline(commit(gate, {"README.md": "Hello", "INSTALL.md": doc, "up.sh": script})).command("check")
+    assert checked.exit_code == exit_code, checked
+    assert exit_code != 1 or "the repository has no bin/widget" in checked.stdout

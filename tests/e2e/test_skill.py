@@ -93,3 +93,14 @@ def test_a_skill_beside_any_version_of_a_package_can_be_rerun(gate):
     gate.run(agent="stub:refusing")
     gate.command("rerun", "latest")
     assert len(gate.runs()) == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("step", "exit_code"),
+    [("rm -rf .cache && echo Cleaned", 2), ("find . -name '*.log' -delete", 2), ("git log --oneline", 0)],
+)
+def test_check_passes_only_steps_that_make_or_show_something(gate, step, exit_code):
+    skill_gate(gate, "checks = []", "").write("skills/widget/SKILL.md", SKILL.replace("echo ready > done.txt", step))
+    checked = gate.command("check")
+    assert (checked.exit_code, "a pass would say nothing" in checked.stdout) == (exit_code, exit_code == 2), checked

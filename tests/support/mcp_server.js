@@ -10,6 +10,10 @@ const tools = ["count_views", "fail", "die", "hang", "flood", "read", "ask", "fe
 if (has("banner")) console.log("Tidewire is up");
 if (has("throws")) throw new TypeError("boom");
 if (has("wants-key")) console.error("Set TIDE_API_KEY first."), process.exit(1);
+if (has("says-why")) console.error("Der Schlüssel fehlt."), process.exit(1);
+if (has("prints-why")) console.log("Der Schlüssel fehlt."), process.exit(0);
+if (has("throws-why")) throw new Error("Der Schlüssel fehlt.");
+if (has("ends")) process.exit(0);
 if (has("wants-variable")) process.env.TIDE_SITE.trim();
 if (has("wants-dotenv")) fs.readFileSync(`${__dirname}/.env`, "utf8").match(/=(.+)/)[1];
 if (has("wants-file")) fs.readFileSync(process.env.TIDE_FILE);

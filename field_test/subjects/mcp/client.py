@@ -134,7 +134,7 @@ async def _shake_hands(entry: Mapping[str, Any], seconds: float) -> Json:
         for tool in found["tools"]:
             _check_schemas(tool)
     except Exception as error:
-        found["problem"], found["detail"] = _described(error)
+        found["problem"], found["detail"] = _described(error, noise)
         found["failed_to_connect"] = failures_so_far() > failures
     return found
 
@@ -145,17 +145,19 @@ def _lines(process: psutil.Process) -> list[str]:
     return []
 
 
-def _described(error: Exception) -> tuple[str, str]:
+def _described(error: Exception, noise: list[str]) -> tuple[str, str]:
     if isinstance(error, HandshakeError):
         return error.args[0], error.args[1][:600]
     if isinstance(error, ValidationError):
         where = ".".join(map(str, error.errors()[0]["loc"]))
         kind = "bad-schema" if "Schema" in where else "protocol"
         return kind, f"its answer does not follow the protocol: {where}: {error.errors()[0]['msg']}"
+    if isinstance(error, ConnectionClosedError) and any(noise):
+        return "refusal", f"it ended after printing: {' '.join(noise)[:600]}"
     if isinstance(error, ConnectionClosedError):
         return "no-start", "it ended before it had listed its tools"
     if isinstance(error, MCPError):
-        return "no-start", f"it answered with an error: {str(error)[:600]}"
+        return "refusal", f"it answered with an error: {str(error)[:600]}"
     return "unreachable", f"it could not be reached: {error or type(error).__name__}"
 
 

@@ -17,6 +17,7 @@ HandshakeFlaw = Literal[
     "bad-schema",
     "protocol",  # any other answer that a client must refuse
     "no-start",
+    "refusal",  # it answered with an error, or with words and then ended
     "no-answer",
     "unreachable",
     "login",  # a server at a URL wants one

@@ -9,6 +9,7 @@ from pathlib import Path
 from field_test.errors import BuildFault, GateError
 from field_test.reading.crashes import crash_in, variables_behind
 from field_test.reading.symptoms import hint
+from field_test.store.secrets import is_private_file
 from field_test.subjects.mcp.handshake import CERTAIN, Handshake, shake_hands
 from field_test.subjects.mcp.proxy import McpProxy
 from field_test.subjects.mcp.stdio import ServerCommand, StdioProxy
@@ -16,7 +17,7 @@ from field_test.subjects.subject import Sandboxed
 from field_test.text import mentions, shell_words
 
 _PATH = re.compile(r"(?<![\w.~])/[\w.@+~/ -]*[\w@+~-]|(?<![\w.~])/[\w.@+~/-]+")
-_NOT_FOUND, _KILLED = 127, 137
+_CANNOT_START, _NOT_FOUND, _SEGFAULT = 126, 127, 139
 _ADVICE = {
     "login": "it seems to want a key. Give it one with mcp.env",
     "network": "it seems to want a host. Name that in [sandbox] allow_hosts",
@@ -37,7 +38,8 @@ def try_server(proxy: McpProxy, environment: Sandboxed, seconds: float) -> Hands
     what = environment.redactor.text(met.detail)
     if met.problem in CERTAIN:
         raise BuildFault("bad-server", f"{server} is broken: {what}")
-    what = proxy.last_words or what
+    if met.problem != "refusal":
+        what = proxy.last_words or what
     lacking = next(_what_it_lacks(proxy, met, environment), None)
     if lacking:
         raise GateError(f"{server} could not be tried: {lacking}\n{what}")
@@ -54,8 +56,6 @@ def _what_it_lacks(proxy: McpProxy, met: Handshake, environment: Sandboxed) -> I
         yield f"it asked for {host}, which is not in [sandbox] allow_hosts"
     if met.problem == "no-answer":
         yield "if it is only slow, raise mcp.start_timeout"
-    if met.problem != "no-start" or proxy.exit_code == _KILLED:
-        yield "nothing shows that the server is at fault"
     output = f"{proxy.stderr.err}\n{met.detail}"
     launch = proxy.launch
     for word in shell_words(launch.command):
@@ -72,6 +72,20 @@ def _what_it_lacks(proxy: McpProxy, met: Handshake, environment: Sandboxed) -> I
     for name in _wanted_variables(output, [environment.workspace.root, *launch.readable]):
         if name not in launch.env:
             yield f"it seems to want {name}. Set that in mcp.env"
+    if met.problem != "no-start" or not _is_broken(proxy):
+        yield "nothing shows that it is at fault. If it wants a key or a setting, give it that in mcp.env"
+
+
+def _is_broken(proxy: StdioProxy) -> bool:
+    """Whether a server did nothing at all, or died of an accident. One that chose to end may want a key."""
+    crash = crash_in(proxy.stderr.err)
+    if crash and crash.missing_file:
+        file = Path(crash.missing_file)
+        is_installed = not {"node_modules", "site-packages"}.isdisjoint(file.parts)
+        return not is_private_file(file.name) and (is_installed or any(map(file.is_relative_to, proxy.launch.readable)))
+    if crash:
+        return crash.is_an_accident
+    return proxy.exit_code in (_CANNOT_START, _SEGFAULT) or (proxy.exit_code == 0 and not proxy.stderr.err.strip())
 
 
 def _wanted_variables(output: str, folders: list[Path]) -> Iterator[str]:

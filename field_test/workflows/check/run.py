@@ -12,6 +12,7 @@ from field_test.attempt.job import PreparedFixture
 from field_test.config.sources import Source, leaves_a_version_open
 from field_test.errors import BuildFault, GateError
 from field_test.plan.cells import Cell
+from field_test.reading.commands import only_cleans_up
 from field_test.reading.shell import uses_in
 from field_test.records.events import Progress
 from field_test.runner.servers import meet_server, refuse_unknown_tools, tools_in
@@ -105,6 +106,9 @@ def run_check(request: CheckRequest, progress: Progress) -> tuple[CheckReport, P
 def _check_source(session: Session, settings: Settings, source: Source, found: _Found) -> None:
     """Get one build, follow its docs in each project, and meanwhile probe and lint it."""
     cells = [cell for cell in settings.cells if cell.task.source == source]
+    installs_first = any(cell.task.is_usage or cell.fixture.start for cell in cells)
+    if installs_first or consent.is_foreign(source):  # the steps cannot be listed until that is done
+        consent.ask(session, consent.to_get(source))
     try:
         artifact = session.obtain(source)
         if cells[0].task.is_usage:  # or a build that cannot be installed would look like a fixture's fault
@@ -144,16 +148,17 @@ def _check_source(session: Session, settings: Settings, source: Source, found: _
         found.projects.append(judge.record(seen, problems))
         worked = [ran.step.text for ran in (*seen.followed.ran, *seen.followed.examples) if ran.worked]
         found.proved += Proved(steps=len(worked))
+    followed = [seen.followed for seen in projects]
     if plain:
-        followed = [seen.followed for seen in projects]
         probed = Probing(session, plain, artifact, release, judge.place).judge(tried, followed) if tried else Probed()
         _add_probed(found, probed)
-        if exit_code(found.problems) == 0 and probed.wants_proof and not any(map(_proves_the_build, followed)):
-            found.problems.append(judge.nothing_proved())
+        is_proved = not probed.wants_proof or any(map(_proves_the_build, followed))
     elif isinstance(artifact, RepoArtifact):
-        is_proved = any(_proves_the_build(seen.followed, artifact.label) for seen in projects)
-        if exit_code(found.problems) == 0 and not is_proved:
-            found.problems.append(judge.nothing_proved())
+        is_proved = any(_proves_the_build(one, artifact.label) for one in followed)
+    else:
+        is_proved = bool(found.proved.tools) or any(_proves_the_build(one) or _did_work(one) for one in followed)
+    if exit_code(found.problems) == 0 and not is_proved:
+        found.problems.append(judge.nothing_proved())
     found.add_new(dead_links(artifact, settings.file.folder, session.scratch))
     if examined:
         found.add_new(judge.lint_problems(examined))
@@ -198,6 +203,13 @@ def _proves_the_build(followed: Followed, repository: str = "") -> bool:
     if repository and repository.lower() in " ".join(worked).lower():
         return True
     return any(map(followed.known.own.is_called_in, worked)) or any(check.passed for check in followed.checks)
+
+
+def _did_work(followed: Followed) -> bool:
+    """Whether the steps of a site or a skill, which may have no code of its own, made a file or showed something."""
+    worked = [ran for ran in (*followed.ran, *followed.examples) if ran.worked and not only_cleans_up(ran.step.text)]
+    is_fetched_in = followed.known.own.is_fetched_in
+    return any(followed.has_made_a_file or ran.output.strip() or is_fetched_in(ran.step.text) for ran in worked)
 
 
 def _judge(

@@ -12,10 +12,11 @@ from field_test.ecosystems.protocol import Contents
 from field_test.errors import GateError
 from field_test.runner.session import SessionSpec
 from field_test.runner.workers import Workers
-from field_test.sandbox import isolation
+from field_test.sandbox import bwrap, isolation
 from field_test.sandbox.tree import Tree
 from field_test.store.redaction import Redactor
 from field_test.subjects.package.build import fetch_build, pack
+from field_test.workflows import consent
 from field_test.workflows.init import guess, guess_docs
 from field_test.workflows.init.template import Draft
 
@@ -43,6 +44,8 @@ def infer(
     name = "unknown" if source.path else guess.name(tree, ecosystem)
     unread = Package(name=name, ecosystem=ecosystem, docs=guess_docs.DOC_PATTERNS, source=".")
     file = ConfigFile(path, Config(package=unread))
+    if sandbox in (None, "auto") and consent.is_foreign(source) and consent.is_attended():
+        consent.ask_because(bwrap.problem(), consent.to_get(source))
     with Workers(1) as workers:
         try:
             contents, notes = workers.call(_build, file, source, scratch, sandbox or "auto")

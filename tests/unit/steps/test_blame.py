@@ -11,6 +11,7 @@ from field_test.steps.own import Own
 from field_test.steps.ran import Ran
 from field_test.steps.records import Known, OnRelease
 from field_test.steps.shell import StepResult
+from field_test.steps.statuses import Culprit
 from field_test.steps.step import Step
 
 OWN = Own("tide", ("tide",), frozenset({"cli.js", "tide/cli.py", "tide/__init__.py"}), requires=("react",))
@@ -110,6 +111,30 @@ def test_a_failure_with_no_evidence_is_a_fault_only_in_a_step_that_was_chosen(fa
 @pytest.mark.parametrize("output", ["", "You are not logged in", "Could not find a tsconfig.json"])
 def test_what_works_on_the_release_is_a_fault_whatever_its_words(output):
     assert judged(ran(output=output), release=ran(code=0)) == ("fault", "regression")
+
+
+def server(output, code=1, problem="no-start"):
+    return ran(output=output, result={"server_problem": problem, "culprit": Culprit(UP, "") if code else None})
+
+
+@pytest.mark.parametrize(
+    "ended",
+    [
+        server("Der Schlüssel fehlt."),
+        server("Der Schlüssel fehlt.", code=0),
+        server(dies("Error: Der Schlüssel fehlt.")),
+        server(""),
+        server("", code=0, problem="refusal"),
+    ],
+)
+def test_a_server_that_chooses_to_end_is_a_doubt_unless_its_release_starts(ended):
+    assert judged(ended, CHOSEN) == ("doubt", "unexplained")
+    assert judged(ended, release=ran(code=0))[0] == "fault"
+
+
+@pytest.mark.parametrize(("ended", "reason"), [(server(DEFECT), "crash"), (server("", code=0), "bad-server")])
+def test_a_server_that_dies_of_a_slip_or_does_nothing_is_a_fault(ended, reason):
+    assert judged(ended) == ("fault", reason)
 
 
 def test_a_host_that_only_the_build_asks_for_is_no_regression():
