@@ -39,9 +39,17 @@ def clear_after_kill(folder: Path) -> None:
     with suppress(OSError, ValueError):
         scratch = Path((folder / SCRATCH_NOTE).read_text())
         if _OUR_FOLDER.fullmatch(scratch.name) and is_abandoned(scratch):
+            _wait_for_workers(folder)
             end_leftovers(scratch)
             set_aside_ungraded(folder)
             remove(scratch)
+
+
+def _wait_for_workers(folder: Path) -> None:
+    """Let each worker of a killed gate stop its own attempt. It would take a kill from here for its agent's crash."""
+    for attempt in folder.glob("*/round-*/"):
+        with runs.folder_lock(attempt):
+            pass
 
 
 def clear_all(folder: Path) -> None:

@@ -29,7 +29,7 @@ _MOST_OUTPUT = 1_000_000
 # A step may redirect any descriptor for good, so its own are set for it, and its output goes to a file, which a
 # process that it leaves running cannot hold up.
 _STEP = """\
-_status= _functions={functions} _notes={notes}
+_status= _jobs= _functions={functions} _notes={notes}
 {{ eval {command}; }} </dev/null >{log} 2>&1 {status}>&-
 _status=${{_status:-$?}} _notes=/dev/null; echo "$_status" >&{status}
 """

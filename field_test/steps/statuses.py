@@ -16,16 +16,17 @@ from field_test.reading.shell import Link, links
 # its own, a level deeper. What any other function or a sourced file does is its own affair.
 # "$_" comes last so that it keeps its value. With a trap on ERR, a subshell outlives its last command to note it.
 # A plain sh has no such traps, and `command` keeps that from ending it. A bare `wait` is made to fail as its first
-# job did, unless that was killed.
+# job did, unless that was killed. `jobs` forgets some that have ended, so `_jobs` keeps the ids that this line started.
 WATCH = r"""
-_count=0 _noted= _shell=$$ _functions=
+_count=0 _noted= _shell=$$ _functions= _jobs= _newest=
 _note() {
   local _level=${#FUNCNAME[@]}
   case $_level:$_functions in 1:* | *" ${FUNCNAME[1]-} "*) ;; *) return 0 ;; esac
   if [ "${BASHPID:-$BASH_SUBSHELL}" != "$_shell" ]; then
-    _shell=${BASHPID:-$BASH_SUBSHELL}
+    _shell=${BASHPID:-$BASH_SUBSHELL} _jobs= _newest=${!:-}
     [ "$BASH_SUBSHELL" = 0 ] || trap '_note "$?" "${PIPESTATUS[*]}" ""' EXIT
   fi
+  [ "${!:-}" = "$_newest" ] || _jobs="$_jobs $!" _newest=$!
   _count=$((_count + 1))
   printf '%s\0' "$_shell.$_count" "${_noted[_level]-}" "$1" "$2" "$3" "$PWD" \
     "${_noted[_level - 1]-}" "${FUNCNAME[1]-}" >>"$_notes"
@@ -37,9 +38,13 @@ command_not_found_handle() {
   return 127
 }
 wait() {
-  [ $# = 0 ] || { command wait "$@"; return; }
-  _first=0
-  for _job in $(jobs -p); do
+  [ $# = 0 ] || { _jobs=; command wait "$@"; return; }
+  _first=0 _wanted=$(jobs -p)
+  for _job in $_jobs; do
+    case $_wanted in *"$_job"*) ;; *) kill -0 "$_job" 2>/dev/null || _wanted="$_job $_wanted" ;; esac
+  done
+  _jobs=
+  for _job in $_wanted; do
     command wait "$_job" || { _ended=$?; [ $_first != 0 ] || [ $_ended -gt 128 ] || _first=$_ended; }
   done
   return $_first

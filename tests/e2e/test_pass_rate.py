@@ -1,5 +1,6 @@
 """`pass_rate` and `critical`, through the installed command. The agents are shell commands."""
 
+import os
 import signal
 
 import pytest
@@ -25,7 +26,8 @@ def test_a_killed_run_resumes_to_the_verdict_of_its_outcomes(gate):
     hangs_third = f"{fails_on(gate, 2)}; if [ $n = 3 ]; then touch '{held}'; sleep 60; fi"
     process = gate.start("run", *PROCESS, "--agent-cmd", hangs_third)
     wait_for(held.exists)
-    gate.stop(process, signal.SIGKILL)
+    os.killpg(process.pid, signal.SIGKILL)  # its worker lives on, and is still at the attempt when the resume begins
+    gate.finish(process)
 
     resumed = gate.run("--resume", "latest")
     assert resumed.exit_code == 0, resumed

@@ -114,9 +114,24 @@ def test_a_step_in_the_background_that_soon_ends_has_its_own_exit_code(shell, ex
     assert shell.run(f"sh -c 'sleep 0.1; exit {exit_code}' &").exit_code == exit_code
 
 
-@pytest.mark.parametrize("line", ["@ & wait", "@ & sleep 0.1 & wait; true", "@ & sleep 0.2; wait"])
+@pytest.mark.parametrize(
+    "line", ["@ & wait", "@ & sleep 0.1 & wait; true", "@ & sleep 0.2; wait", "@ & true & sleep 0.2; wait"]
+)
 def test_a_wait_fails_as_its_job_did(shell, line):
     assert shell.run(line.replace("@", CRASH)).exit_code == 3
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "set -u; true & true & sleep 0.1; wait; wait",
+        "@ & wait $! || true; true & sleep 0.1; wait",
+        "true & sleep 0.1; (true & sleep 0.1; wait)",
+        "sleep 9 & kill $!; true & sleep 0.1; wait",
+    ],
+)
+def test_a_wait_works_if_no_job_is_left_that_failed(shell, line):
+    assert shell.run(line.replace("@", CRASH)).worked
 
 
 def test_a_step_goes_on_once_a_server_in_the_background_listens(shell):
