@@ -112,7 +112,15 @@ class Environment:
         whole_env = {**self.env, **(env or {}), **private(self.workspace)}
         allowance = Allowance(self.context.file.config.sandbox, self.workspace.root)
         command = Command(
-            argv, self.workspace.project, whole_env, timeout, stdin, terminal, allowance, is_beside=is_beside
+            argv,
+            self.workspace.project,
+            whole_env,
+            timeout,
+            stdin,
+            terminal,
+            allowance,
+            is_beside=is_beside,
+            on_tick=self.room.look,
         )
         network = self.network.for_the_sandbox()
         return self.context.isolation.reading(readable).run(command, self.workspace, listener, network)
@@ -235,7 +243,7 @@ def open_environment(
             if service is not relay:
                 whole_env |= service.env()
         whole_env |= private(workspace)
-        room = cleanup.enter_context(RoomWatch(workspace.root))
+        room = RoomWatch(workspace.root)
         opened = Environment(context, workspace, offer, api, network, variables, whole_env, room, cleanup, relay, agent)
         if opened.server:
             opened.server.attach(opened)

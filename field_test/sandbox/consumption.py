@@ -45,7 +45,7 @@ class Consumption:
         at_most = in_files + sum(map(_resident, folders))
         if at_most <= limit:
             return at_most
-        shares = [_fields(f"{folder}/smaps_rollup") for folder in folders]
+        shares = [_fields(f"{folder}/smaps_rollup", "Pss", "SwapPss") for folder in folders]
         own = sum(share.get("Pss_Anon", share.get("Pss", 0)) + share.get("SwapPss", 0) for share in shares)
         shared = sum(share.get("Pss_Shmem", 0) for share in shares)
         return own + max(shared, in_files)  # which overlap, where such a file is mapped
@@ -106,8 +106,7 @@ def machine_threads() -> int:
 
 def machine_memory() -> int:
     """Return the bytes that all processes on the machine hold."""
-    fields = _fields("/proc/meminfo")
-    return fields.get("AnonPages", 0) + fields.get("Shmem", 0)
+    return sum(_fields("/proc/meminfo", "AnonPages:", "Shmem:").values())
 
 
 def machine_disk(folder: Path) -> int:
@@ -115,12 +114,11 @@ def machine_disk(folder: Path) -> int:
     usage = os.statvfs(folder)
     in_blocks = (usage.f_blocks - usage.f_bfree) * usage.f_frsize
     in_files = (usage.f_files - usage.f_ffree) * _SMALLEST_FILE
-    return in_blocks + in_files + _fields("/proc/meminfo").get("Shmem", 0)
+    return in_blocks + in_files + _fields("/proc/meminfo", "Shmem:").get("Shmem", 0)
 
 
 def _resident(process_folder: str) -> int:
-    fields = _fields(f"{process_folder}/status")
-    return sum(fields.get(name, 0) for name in ("RssAnon", "RssShmem", "VmSwap"))
+    return sum(_fields(f"{process_folder}/status", "RssAnon:", "RssShmem:", "VmSwap:").values())
 
 
 def _statuses_below(folder: Path) -> Iterator[os.stat_result]:
@@ -144,9 +142,9 @@ def _tmpfs_mounts(process_folder: str) -> dict[str, str]:
     return mounts
 
 
-def _fields(path: str) -> dict[str, int]:
-    """Read the lines of a file in /proc that are like `RssAnon:  1024 kB`, as bytes by name."""
-    rows = [line.split() for line in _read(path).split("\n") if line.endswith(" kB")]
+def _fields(path: str, *starts: str) -> dict[str, int]:
+    """Read those lines of a file in /proc that begin with one of `starts`: `RssAnon:  1 kB` is {"RssAnon": 1024}."""
+    rows = [line.split() for line in _read(path).split("\n") if line.startswith(starts) and line.endswith(" kB")]
     return {row[0].removesuffix(":"): int(row[1]) * 1024 for row in rows if row[1].isdigit()}
 
 

@@ -49,6 +49,7 @@ class Command:
     allowance: Allowance | None = None
     private_home: Path | None = None
     is_beside: bool = False  # another thread runs it, as a server for the main thread's commands
+    on_tick: Callable[[], None] = lambda: None  # is called while it runs, and when it exits
     pass_fds: Sequence[int] = ()
     # From a confining shell, which writes "started" and then the command's status, and stays to be ended.
     status_fd: int | None = None
@@ -262,6 +263,7 @@ class _Supervisor:
         while True:
             code = self._exit_code()
             if code is not None:
+                self._command.on_tick()
                 self._over_limit = self._watch.excess_at_exit() if self._watch else None
                 return code, False
             now = time.monotonic()
@@ -272,6 +274,7 @@ class _Supervisor:
                 next_tick = now + _TICK
                 if should_stop():
                     raise Interrupted
+                self._command.on_tick()
                 self._over_limit = self._watch.excess() if self._watch else None
                 if self._over_limit or self._listener.tick():
                     return None, False

@@ -1,36 +1,24 @@
 """Noticing a temp disk that was full for a while. An installer that fails cleans up, and so frees the room again."""
 
 import os
-import threading
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Self
 
 from field_test import limits
 from field_test.reading.symptoms import SYMPTOMS
 from field_test.sandbox.workspace import is_full
 
-_LOOK_EVERY = 0.1  # seconds
 _LITTLE = 512 * limits.MB  # so little that it could have filled, and been freed, between two looks
 
 
 class RoomWatch:
-    """Looks at the free space of a folder's disk, from `__enter__` to `__exit__`."""
+    """Looks at the free space of a folder's disk. Call `look` often while a command runs."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._watch, daemon=True)
         self._seen_full = False
         self._seen_low = False
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._stop.set()
-        self._thread.join()
+        self.look()
 
     def ran_out(self, output: Iterable[str]) -> bool:
         """Whether the disk was full. An error in the output counts only with little room: docs quote such errors."""
@@ -38,12 +26,7 @@ class RoomWatch:
             return True
         return self._seen_low and any(SYMPTOMS.has(piece, "disk-full") for piece in output)
 
-    def _watch(self) -> None:
-        self._look()
-        while not self._stop.wait(_LOOK_EVERY):
-            self._look()
-
-    def _look(self) -> None:
+    def look(self) -> None:
         usage = os.statvfs(self._folder)
         self._seen_low |= usage.f_bavail * usage.f_frsize < _LITTLE or 0 < usage.f_favail < 10_000
         self._seen_full |= is_full(self._folder)
