@@ -40,7 +40,7 @@ def test_an_arms_files_are_in_its_first_commit_and_in_no_other_arm(gate):
 def test_repeat_sends_the_prompt_to_a_new_conversation_on_the_same_project(gate, kind):
     work = f"{UNPACK}; echo hook >> hooks.txt"
     commands = {"command": f"cat; {work}", "acp": "python3 {{config_dir}}/agent.py "}
-    commands["acp"] += shlex.quote(json.dumps([[("run", work)]]))
+    commands["acp"] += shlex.quote(json.dumps([[("run", work), ("say", "Done.")]]))
     gate.write("agent.py", (ROOT / "tests/support/acp_agent.py").read_text())
     once = '[[checks]]\nname = "once"\ntype = "file"\npath = "hooks.txt"\ncontains = "hook"\ncount = 1'
     gate.configure(

@@ -38,7 +38,8 @@ def try_server(proxy: McpProxy, environment: Sandboxed, seconds: float) -> Hands
     what = environment.redactor.text(met.detail)
     if met.problem in CERTAIN:
         raise BuildFault("bad-server", f"{server} is broken: {what}")
-    if met.problem != "refusal":
+    is_in_its_own_words = met.problem == "refusal" and isinstance(proxy, StdioProxy)  # at a URL, they may be ours
+    if not is_in_its_own_words:
         what = proxy.last_words or what
     lacking = next(_what_it_lacks(proxy, met, environment), None)
     if lacking:
