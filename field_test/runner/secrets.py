@@ -1,6 +1,7 @@
 """Collecting a session's secrets, from each place in which a user can put one."""
 
 import os
+import stat
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
@@ -90,10 +91,11 @@ def of_project(file: ConfigFile, known: Secrets, template: Template) -> Secrets:
     """Add to `known` what a prepared project holds: what its setup has brought in, and a password in any file."""
     found = collection_for(file, known)
     for path in sorted(template.contents):
-        lines = _text_of(f"{template.project}/{path}").splitlines(keepends=True)
+        text = _text_of(f"{template.project}/{path}")
         if is_private_file(path):  # less the gate's own addresses, which each attempt's copy has others for
-            lines = [line for line in lines if not any(place in line for place in template.variables.values())]
-        found.add_file(path, "".join(lines))
+            lines = text.splitlines(keepends=True)
+            text = "".join(line for line in lines if not any(place in line for place in template.variables.values()))
+        found.add_file(path, text)
     return found.found
 
 
@@ -112,6 +114,8 @@ def of_build(file: ConfigFile, known: Secrets, artifact: Artifact, scratch: Path
 def _text_of(path: str) -> str:
     """Read a file that is small enough to be one of settings. Anything else is empty."""
     with suppress(OSError):
-        if os.path.isfile(path) and os.path.getsize(path) <= limits.MB:
-            return decode(Path(path).read_bytes())
+        status = os.stat(path)
+        if stat.S_ISREG(status.st_mode) and status.st_size <= limits.MB:
+            with open(path, "rb", buffering=0) as file:
+                return decode(file.read())
     return ""

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -60,6 +61,12 @@ class PackageSubject(Subject):
     @property
     def name(self) -> str:
         return self.package.name
+
+    @cached_property
+    def needs(self) -> NeededPackages:
+        """The packages that the config may name. No setup needs what runs an agent."""
+        config = self.file.config.model_dump(exclude={"agent", "agents"})
+        return NeededPackages(texts=tuple(strings_in(config)))
 
     @property
     def lists_docs(self) -> bool:
@@ -219,8 +226,7 @@ class PackageArtifact:
     def offer(self, workspace: Workspace) -> "PackageOffer":
         registry = self.subject.ecosystem.registry(self.subject.upstream, self.releases)
         registry.subject = registry.canonical(self.subject.name)
-        config = self.subject.file.config.model_dump(exclude={"agent", "agents"})  # no setup needs what runs an agent
-        registry.needs = NeededPackages(texts=tuple(strings_in(config)))
+        registry.needs = self.subject.needs
         return PackageOffer(self, workspace, registry)
 
 
