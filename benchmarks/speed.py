@@ -180,10 +180,10 @@ def measure(bench: Bench) -> None:
     beside_peers("`--help`", ours, peers)
     ours, *peers = bench.medians(bench.gate(1), *bench.peers(1))
     beside_peers("1 round", ours, peers)
-    serial, loop, confined, *peers = bench.medians(
-        bench.gate(200, "--results", "200"), bench.loop(200), bench.gate(200, sandbox="bwrap"), *bench.peers(200)
-    )
+    serial, confined, *peers = bench.medians(bench.gate(200), bench.gate(200, sandbox="bwrap"), *bench.peers(200))
     beside_peers("200 rounds", serial, peers)
+    # Single runs of these two differ by a quarter, which is more than their ratio has to spare.
+    serial, loop = bench.medians(bench.gate(200, "--results", "200"), bench.loop(200), repeats=3 * REPEATS)
     row("200 rounds", serial, f"shell loop {loop.seconds:.2f} s", serial.seconds / loop.seconds, 4)
     row("200 rounds, bwrap", confined, f"shell loop {loop.seconds:.2f} s", confined.seconds / loop.seconds)
     measure_confinement(bench, 200)
