@@ -1,5 +1,6 @@
 """The typed records that a run stores. docs/results.md gives an overview."""
 
+from sys import intern
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -19,3 +20,9 @@ class Record(BaseModel):
         if unknown:
             raise TypeError(f"{type(self).__name__} has no field {min(unknown)!r}")
         return self.model_validate({**self.__dict__, **changes})
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """Unpickle a record, with field names that all records share. Copies would be a quarter of a run's memory."""
+        state["__dict__"] = {intern(name): value for name, value in state["__dict__"].items()}
+        state["__pydantic_fields_set__"] = set(map(intern, state["__pydantic_fields_set__"]))
+        super().__setstate__(state)

@@ -9,6 +9,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -204,10 +205,10 @@ def read_outcomes(folder: Path) -> dict[AttemptKey, Scorecard]:
 
 def save_outcomes(stored: StoredRun) -> None:
     """Note how each attempt ended, apart from its scorecard. What is known of a damaged one stays."""
-    briefs = read_outcomes(stored.folder)
-    briefs |= {card.key: damage.in_brief(card) for card in stored.cards if card.damage is None}
-    attempts = [card.model_dump(exclude_defaults=True) for card in briefs.values()]
-    atomic.write(stored.folder / _OUTCOMES, atomic.as_json({"format": FORMAT, "attempts": attempts}))
+    known = read_outcomes(stored.folder).values()
+    whole = (damage.in_brief(card) for card in stored.cards if card.damage is None)
+    attempts = {brief.key: brief.model_dump(exclude_defaults=True) for brief in chain(known, whole)}
+    atomic.write(stored.folder / _OUTCOMES, atomic.as_json({"format": FORMAT, "attempts": list(attempts.values())}))
 
 
 def copy_into(folder: Path, stored: StoredRun) -> None:
