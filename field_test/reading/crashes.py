@@ -1,7 +1,7 @@
 """How a program's output ends: in an uncaught error of Node or Python, or in a question."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from field_test.reading.symptoms import hint
 from field_test.text import strip_escapes
@@ -25,6 +25,8 @@ _VARIABLE = re.compile(
 )
 _READS_A_VARIABLE = re.compile(r"process\.env|environ|getenv")
 _NOTHING = re.compile(r"\b(undefined|None(Type)?|Invalid URL)\b")
+_THROWS = re.compile(r"\b(?:throw new|raise) \w*Error\b")
+_LINE = re.compile(r'(?:", line |:)(\d+)')  # after a file's name
 _VARIABLE_IN_WORDS = re.compile(r"\b(?!ERR_)[A-Z][A-Z\d]+(?:_[A-Z\d]+)+\b")
 # No program raises these to tell its user something.
 _DEFECTS = (
@@ -43,6 +45,8 @@ class Crash:
     missing_module: str = ""
     missing_file: str = ""
     variables: tuple[str, ...] = ()  # of the environment, which its message or its line of code names
+    line: int = field(default=1, compare=False)  # in `file`
+    is_thrown: bool = False  # by a statement in that line
 
     @property
     def is_a_defect(self) -> bool:
@@ -53,6 +57,11 @@ class Crash:
     def is_an_accident(self) -> bool:
         """Whether the runtime raised it, and not the program, which may only be saying what it wants."""
         return self.is_a_defect or bool(self.missing_module or self.missing_file)
+
+    @property
+    def may_lack_a_value(self) -> bool:
+        """Whether a variable, an argument or a setting that nobody gave it could be the whole cause."""
+        return self.is_thrown or _NOTHING.search(self.message) is not None
 
     def __str__(self) -> str:
         return f"{self.error}: {self.message}" if self.message else self.error
@@ -87,7 +96,8 @@ def _python_crash(trace: str) -> Crash | None:
     error = _PYTHON_ERROR.search(trace, frames[-1].end()) if frames else None
     if error is None:
         return None
-    return _crash(error, frames[-1][1] or frames[-1][2], trace[frames[-1].start() : error.end()])
+    code = trace[frames[-1].start() : error.end()]
+    return _crash(error, frames[-1][1] or frames[-1][2], code, frame=code)
 
 
 def _node_crash(text: str) -> Crash | None:
@@ -96,15 +106,26 @@ def _node_crash(text: str) -> Crash | None:
     file = _NODE_FILE.search(text)
     if error is None or file is None:
         return None
-    crash = _crash(error, file[1], text[max(0, error.start() - 300) : error.end()])
+    crash = _crash(error, file[1], text[max(0, error.start() - 300) : error.end()], frame=text[file.start() :])
     return crash if _NODE_END.search(text) or crash.is_a_defect or crash.missing_module else None
 
 
-def _crash(error: re.Match[str], file: str, code: str) -> Crash:
+def _crash(error: re.Match[str], file: str, code: str, frame: str) -> Crash:
+    """Read an error. `code` is the text that leads up to it, and `frame` begins with the place that names `file`."""
     message = error[2] or ""
     module = _MISSING_MODULE.search(message)
     missing = _MISSING_FILE.search(message)
     variables = _VARIABLE.findall(code)
     if error[1] not in _DEFECTS and not module and not missing:
         variables += _VARIABLE_IN_WORDS.findall(message)
-    return Crash(error[1], message, file, module[1] if module else "", missing[1] if missing else "", tuple(variables))
+    line = _LINE.match(frame.partition(file)[2])
+    return Crash(
+        error[1],
+        message,
+        file,
+        missing_module=module[1] if module else "",
+        missing_file=missing[1] if missing else "",
+        variables=tuple(variables),
+        line=int(line[1]) if line else 1,
+        is_thrown=_THROWS.search(code) is not None,
+    )

@@ -10,6 +10,7 @@ from field_test.records.stored import StoredRun
 from field_test.records.summary import Counts, Rate, Summary
 from field_test.text import plural
 from field_test.verdict.calibration import doubted_agents
+from field_test.verdict.servers import UNANSWERED
 
 STUBS_ARE_SCRIPTS = "Stubs are scripts, not models: their rounds test the gate and the docs' commands, not an agent."
 _UNKNOWN = "–"
@@ -151,6 +152,8 @@ def near(path: Path) -> str:
 
 def where_to_work(finding: Finding) -> str:
     """Advise by how far most of a finding's attempts got with the docs. A finding with a line needs no advice."""
+    if finding.signature == UNANSWERED:
+        return "mend the server"
     return _WORK[next(iter(finding.places))] if finding.places and not finding.doc_line else ""
 
 

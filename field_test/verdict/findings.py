@@ -151,7 +151,8 @@ def _findings(cell: PlannedCell, card: Scorecard, files: RunFolder) -> Iterator[
         signature = f"critical: {check.name}"
         yield Finding(signature=signature, kind="failure", title=title, detail=check.detail, checks=(check.name,))
     if card.reason is not None and not card.infra:
-        yield _reason_finding(card, card.reason).replace(quotes=tuple(quotes))
+        cause = servers.let_down(card) or _reason_finding(card, card.reason)
+        yield cause.replace(quotes=tuple(quotes))
 
 
 def _failed_when_untouched(evidence: Evidence) -> Iterator[Finding]:

@@ -1,12 +1,17 @@
 """What a run tells about an MCP server: how each tool was used, and what to do where none was."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Sequence
 
+from field_test.reading.crashes import crash_in
 from field_test.records.finding import Finding
 from field_test.records.mcp import ServerSummary, ToolSummary
 from field_test.records.run import PlannedCell, Run
-from field_test.records.scorecard import Scorecard
+from field_test.records.scorecard import Reason, Scorecard
+from field_test.text import clip
+
+UNANSWERED = "server: unanswered"
 
 
 def summary(arm: str, run: Run, cells: Sequence[PlannedCell], cards: Sequence[Scorecard]) -> ServerSummary | None:
@@ -26,6 +31,18 @@ def summary(arm: str, run: Run, cells: Sequence[PlannedCell], cards: Sequence[Sc
     tools = [ToolSummary(**tool, calls=calls[name], errors=errors[name]) for name, tool in listed.items()]
     tools.sort(key=lambda tool: -tool.calls)
     return ServerSummary(arm=arm, name=server.name, tokens=sum(tool.tokens for tool in tools), tools=tuple(tools))
+
+
+def let_down(card: Scorecard) -> Finding | None:
+    """Explain an attempt in which the server died in a call, or answered none. The failed checks follow from that."""
+    use = card.evidence.server
+    if use is None or use.unanswered is None or card.reason is not Reason.CHECKS:
+        return None
+    how, _, output = use.unanswered.partition("\n")
+    crash = crash_in(output)
+    if crash:
+        how += f", of {clip(str(crash), 200)} ({posixpath.basename(crash.file)}:{crash.line})"
+    return Finding(signature=UNANSWERED, kind="failure", title=how[0].upper() + how[1:], detail=output)
 
 
 def finding(cell: PlannedCell, card: Scorecard) -> Finding | None:

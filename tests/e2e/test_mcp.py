@@ -98,7 +98,8 @@ def test_a_huge_answer_passes_whole_and_is_logged_in_part(gate):
 @pytest.mark.parametrize(
     ("flaw", "words"),
     [
-        ("throws", "TypeError: boom"),
+        ("slips", "server.js:12: the MCP server"),
+        ("banner slips", "ReferenceError: lisen is not defined"),
         pytest.param("banner", "stdout what is not the protocol: 'Tidewire is up'", marks=slow),
         pytest.param("bad-schema", "count_views has an invalid schema: inputSchema.properties.day.type", marks=slow),
         pytest.param("ends", "exited 0", marks=slow),
@@ -123,6 +124,7 @@ def test_a_broken_server_is_a_fault_of_the_build(gate, flaw, words):
         pytest.param(f"{COMMAND} wants-file", "views.db, which the sandbox hides", marks=slow),
         pytest.param(f"{COMMAND} silent", "start_timeout", marks=slow),
         pytest.param(f"{COMMAND} huge", "over 1 MB", marks=slow),
+        pytest.param("node {{config_dir}}/sever.js", "sever.js, which does not exist", marks=slow),
         pytest.param("node server.js", "{{config_dir}}/server.js", marks=slow),
         pytest.param("no-such-runtime", "lacks a program", marks=slow),
     ],
@@ -140,6 +142,30 @@ def test_a_server_that_lacks_something_gives_no_verdict(gate, command, words):
 @pytest.mark.parametrize("flaw", ["says-why", "prints-why", "throws-why"])
 def test_a_server_that_chooses_to_end_gives_no_verdict_whatever_its_words(gate, flaw):
     configure(gate, flaw).run(cmd=calling()).refused("Der Schlüssel fehlt", "mcp.env")
+
+
+@slow
+@pytest.mark.parametrize(
+    ("flaw", "error"),
+    [("throws", "boom"), ("wants-token", "ENOENT"), ("wants-json", "token.json")],
+)
+def test_a_crash_that_a_value_or_a_file_of_the_users_could_prevent_gives_no_verdict(gate, flaw, error):
+    configure(gate, flaw).run(cmd=calling()).refused("nothing shows that it is at fault", error)
+
+
+@slow
+def test_a_crash_for_want_of_a_variable_that_another_file_reads_gives_no_verdict(gate):
+    configure(gate)
+    gate.write("settings.js", "exports.key = process.env.TIDE_KEY;")
+    gate.write("server.js", 'require("./settings.js").key.trim();')
+    gate.run(cmd=calling()).refused("nothing shows that it is at fault", "of undefined")
+
+
+@slow
+def test_a_server_that_dies_in_a_call_is_what_to_mend(gate):
+    run = configure(gate, "slips-later", tables=called()).run(cmd=calling("count_views") + "; true").expect(1, "checks")
+    assert "ReferenceError: cuont is not defined (server.js:28); mend the server" in run.stdout
+    assert "work on them" not in run.stdout
 
 
 @slow

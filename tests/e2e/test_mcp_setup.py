@@ -58,7 +58,7 @@ def test_a_server_that_ends_at_once_is_a_fault(gate):
 
 
 @slow
-@pytest.mark.parametrize(("flaw", "exit_code"), [("", 0), ("throws", 1)])
+@pytest.mark.parametrize(("flaw", "exit_code"), [("", 0), ("slips", 1)])
 def test_check_meets_the_server_of_an_mcp_table(gate, flaw, exit_code):
     checked = mcp_gate(gate, flaw).command("check")
     assert checked.exit_code == exit_code, checked

@@ -9,6 +9,9 @@ const tools = ["count_views", "fail", "die", "hang", "flood", "read", "ask", "fe
 
 if (has("banner")) console.log("Tidewire is up");
 if (has("throws")) throw new TypeError("boom");
+if (has("slips")) lisen();
+if (has("wants-token")) fs.readFileSync(`${__dirname}/token.json`);
+if (has("wants-json")) require("./token.json");
 if (has("wants-key")) console.error("Set TIDE_API_KEY first."), process.exit(1);
 if (has("says-why")) console.error("Der Schlüssel fehlt."), process.exit(1);
 if (has("prints-why")) console.log("Der Schlüssel fehlt."), process.exit(0);
@@ -22,7 +25,7 @@ if (has("bad-schema")) tools[0].inputSchema.properties = { day: { type: "text" }
 let count = 0;
 let asking;
 const calls = {
-  count_views: (given) => text(`${++count} views of ${given?.site} with ${process.env.TIDE_API_KEY}`),
+  count_views: (given) => has("slips-later") ? cuont() : text(`${++count} views of ${given?.site} with ${process.env.TIDE_API_KEY}`),
   fail: () => ({ ...text("no such day"), isError: true }),
   die: () => (console.error("out of cheese"), process.exit(3)),
   hang: () => undefined,

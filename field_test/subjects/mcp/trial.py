@@ -38,20 +38,30 @@ def try_server(proxy: McpProxy, environment: Sandboxed, seconds: float) -> Hands
     what = environment.redactor.text(met.detail)
     if met.problem in CERTAIN:
         raise BuildFault("bad-server", f"{server} is broken: {what}")
-    is_in_its_own_words = met.problem == "refusal" and isinstance(proxy, StdioProxy)  # at a URL, they may be ours
-    if not is_in_its_own_words:
-        what = proxy.last_words or what
+    if not isinstance(proxy, StdioProxy):
+        raise GateError(f"{server} could not be tried: check mcp.url and mcp.headers\n{proxy.last_words or what}")
+    if met.problem == "refusal":  # which has the server's own words
+        what = f"{what}\n{proxy.last_words}".strip()
+    elif proxy.last_words:
+        what = proxy.last_words
     lacking = next(_what_it_lacks(proxy, met, environment), None)
     if lacking:
         raise GateError(f"{server} could not be tried: {lacking}\n{what}")
-    raise BuildFault("bad-server", f"{server} cannot start: {what}")
+    raise BuildFault("bad-server", f"{_place_of_its_crash(proxy)}{server} cannot start: {what}")
 
 
-def _what_it_lacks(proxy: McpProxy, met: Handshake, environment: Sandboxed) -> Iterator[str]:
+def _place_of_its_crash(proxy: StdioProxy) -> str:
+    """Return "server.js:12: ", if it died in a file of the user's."""
+    crash = crash_in(proxy.stderr.err)
+    if crash is None or _is_installed(Path(crash.file)):
+        return ""
+    if not any(map(Path(crash.file).is_relative_to, proxy.launch.readable)):
+        return ""
+    return f"{os.path.relpath(crash.file, proxy.launch.config_folder)}:{crash.line}: "
+
+
+def _what_it_lacks(proxy: StdioProxy, met: Handshake, environment: Sandboxed) -> Iterator[str]:
     """Yield each cause of a failed start that would lie outside the server. What was watched comes first."""
-    if not isinstance(proxy, StdioProxy):
-        yield "check mcp.url and mcp.headers"
-        return
     yield from (fault.detail for fault in environment.faults())
     for host in environment.blocked_hosts():
         yield f"it asked for {host}, which is not in [sandbox] allow_hosts"
@@ -62,6 +72,9 @@ def _what_it_lacks(proxy: McpProxy, met: Handshake, environment: Sandboxed) -> I
     for word in shell_words(launch.command):
         if not word.startswith("/") and os.path.isfile(launch.config_folder / word) and word.lstrip("./") in output:
             yield f"it starts in the agent's project, so write {{{{config_dir}}}}/{word.removeprefix('./')}"
+        path = word.replace("{{config_dir}}", str(launch.config_folder))
+        if path.startswith("/") and not os.path.exists(path) and path in output:
+            yield f"mcp.command names {path}, which does not exist"
     if proxy.exit_code == _NOT_FOUND and hint(output, "missing-program"):
         yield "the sandbox lacks a program that it needs. For one of [package], write `npx NAME` or `uvx NAME`"
     for path in _hidden_paths(launch, output, environment):
@@ -73,20 +86,28 @@ def _what_it_lacks(proxy: McpProxy, met: Handshake, environment: Sandboxed) -> I
     for name in _wanted_variables(output, [environment.workspace.root, *launch.readable]):
         if name not in launch.env:
             yield f"it seems to want {name}. Set that in mcp.env"
-    if met.problem != "no-start" or not _is_broken(proxy):
+    if not _is_broken(proxy, met):
         yield "nothing shows that it is at fault. If it wants a key or a setting, give it that in mcp.env"
 
 
-def _is_broken(proxy: StdioProxy) -> bool:
-    """Whether a server did nothing at all, or died of an accident. One that chose to end may want a key."""
+def _is_broken(proxy: StdioProxy, met: Handshake) -> bool:
+    """Whether a server did nothing at all, or died of what no key, argument or file of the user's could prevent."""
     crash = crash_in(proxy.stderr.err)
-    if crash and crash.missing_file:
-        file = Path(crash.missing_file)
-        is_installed = not {"node_modules", "site-packages"}.isdisjoint(file.parts)
-        return not is_private_file(file.name) and (is_installed or any(map(file.is_relative_to, proxy.launch.readable)))
-    if crash:
-        return crash.is_an_accident
-    return proxy.exit_code in (_CANNOT_START, _SEGFAULT) or (proxy.exit_code == 0 and not proxy.stderr.err.strip())
+    if met.problem not in ("no-start", "refusal"):
+        return False
+    if crash is None:
+        did_nothing = proxy.exit_code == 0 and met.problem == "no-start" and not proxy.stderr.err.strip()
+        return did_nothing or proxy.exit_code in (_CANNOT_START, _SEGFAULT)
+    if crash.missing_file:
+        return _is_installed(Path(crash.missing_file)) and not is_private_file(Path(crash.missing_file).name)
+    if crash.missing_module.endswith(".json"):
+        return _is_installed(Path(crash.file))
+    return crash.is_an_accident and not crash.may_lack_a_value
+
+
+def _is_installed(file: Path) -> bool:
+    """Whether a path is in an installed package, where no user puts a file."""
+    return not {"node_modules", "site-packages"}.isdisjoint(file.parts)
 
 
 def _wanted_variables(output: str, folders: list[Path]) -> Iterator[str]:

@@ -249,7 +249,8 @@ def _faulty_build(fault: BuildFault, settings: Settings, source: Source) -> Prob
         path = os.path.relpath(settings.file.folder / name)
         return Problem(level="fault", reason=fault.reason, file=path, line=int(line), message=message)
     named = [word.strip(".,;:'") for word in fault.detail.split()]
-    candidates = [folder / name for name in named for folder in (*source.paths, settings.file.folder)]
+    folders = (*source.paths, settings.file.folder)
+    candidates = [folder / name for name in named for folder in folders if (folder / name).is_relative_to(folder)]
     file = next((path for path in candidates if os.path.isfile(path)), settings.file.path)
     return Problem(level="fault", reason=fault.reason, file=os.path.relpath(file), line=1, message=fault.detail)
 

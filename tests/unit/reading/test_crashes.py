@@ -41,6 +41,23 @@ def test_a_crash_is_placed_in_the_innermost_file_that_is_not_the_runtimes(output
     assert crash_in(output).file == file
 
 
+@pytest.mark.parametrize("output", [DEFECT, traceback("up()", "ValueError: no")])
+def test_a_crash_has_the_line_in_that_file(output):
+    assert crash_in(output).line == 3
+
+
+@pytest.mark.parametrize(
+    ("code", "error", "may"),
+    [
+        ("key.strip()", "AttributeError: 'NoneType' object has no attribute 'strip'", True),
+        ('raise TypeError("Pass a folder")', "TypeError: Pass a folder", True),
+        ("key.strp()", "AttributeError: 'str' object has no attribute 'strp'", False),
+    ],
+)
+def test_a_crash_may_be_for_lack_of_a_value(code, error, may):
+    assert crash_in(traceback(code, error)).may_lack_a_value is may
+
+
 @pytest.mark.parametrize(
     ("output", "field", "wanted"),
     [
