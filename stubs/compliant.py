@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from dataclasses import replace
 from importlib import import_module
 from threading import Thread
 
@@ -48,7 +49,7 @@ def load_ahead() -> None:
 
 def follow(docs: dict[str, str]) -> None:
     """Run the steps that `field-test check` would. A blank that `fill` leaves open is typed as it stands."""
-    from field_test.steps.plan import plan_steps
+    from field_test.steps.plan import places_of, plan_steps
     from field_test.steps.servers import register
     from field_test.steps.shell import Shell
     from field_test.steps.step import Reader
@@ -64,11 +65,14 @@ def follow(docs: dict[str, str]) -> None:
         project=os.getcwd(),
         is_upgrading=TASK["is_upgrade"],
     )
+    planned = plan_steps(docs, TASK["follow"], reader)
+    steps = [step for step in planned if step.role == "run"]
+    if not steps:  # a tool whose docs have only `npx tide site`, under Usage, is got in that way
+        examples = [replace(step, role="run") for step in planned if step.is_guess and not step.blanks]
+        steps = [step for step in examples if places_of([step], NAME) == ["run"]][:1]
     relayed = []
     with Shell() as shared:
-        for step in plan_steps(docs, TASK["follow"], reader):
-            if step.role != "run":
-                continue
+        for step in steps:
             if step.server:
                 end_command(begin_call("write", {"file_path": ".mcp.json"}), "", 0)
                 register(step.server, step.text)

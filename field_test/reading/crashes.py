@@ -9,6 +9,7 @@ from field_test.text import strip_escapes
 _LONGEST = 50_000  # characters, from the end
 _LAST_WORDS = 2000
 _PYTHON_START = "Traceback (most recent call last)"
+_PYTHON_UNCOMPILED = re.compile(r'(?m)^  File "[^"]+", line \d+\n(?:.*\n){0,2}(?:Syntax|Indentation|Tab)Error: ')
 _PYTHON_FRAME = re.compile(r'(?m)^[\s|]*File "([^"]+)", line \d+|^│ (/\S+\.py):\d+ in ')  # the second is rich's
 _PYTHON_ERROR = re.compile(r"(?m)^((?:\w+\.)*[A-Z]\w*)(?:: (.*))?$")
 _PYTHONS_OWN = re.compile(r"^<|/lib/python[\d.]+/(?!site-packages|dist-packages)")
@@ -25,12 +26,11 @@ _VARIABLE = re.compile(
 )
 _READS_A_VARIABLE = re.compile(r"process\.env|environ|getenv")
 _NOTHING = re.compile(r"\b(undefined|None(Type)?|Invalid URL)\b")
-_THROWS = re.compile(r"\b(?:throw new|raise) \w*Error\b")
 _LINE = re.compile(r'(?:", line |:)(\d+)')  # after a file's name
 _VARIABLE_IN_WORDS = re.compile(r"\b(?!ERR_)[A-Z][A-Z\d]+(?:_[A-Z\d]+)+\b")
 # No program raises these to tell its user something.
 _DEFECTS = (
-    *("TypeError", "ReferenceError", "SyntaxError", "IndentationError"),
+    *("TypeError", "ReferenceError", "SyntaxError", "IndentationError", "TabError"),
     *("NameError", "UnboundLocalError", "AttributeError", "ImportError"),
 )
 
@@ -61,7 +61,8 @@ class Crash:
     @property
     def may_lack_a_value(self) -> bool:
         """Whether a variable, an argument or a setting that nobody gave it could be the whole cause."""
-        return self.is_thrown or _NOTHING.search(self.message) is not None
+        is_of_its_data = self.error == "UnboundLocalError" or (self.error == "SyntaxError" and "JSON" in self.message)
+        return self.is_thrown or is_of_its_data or _NOTHING.search(self.message) is not None
 
     def __str__(self) -> str:
         return f"{self.error}: {self.message}" if self.message else self.error
@@ -70,7 +71,7 @@ class Crash:
 def crash_in(output: str) -> Crash | None:
     """Return the error that a program died of, if it printed a stack trace."""
     text = strip_escapes(output[-_LONGEST:]).replace("npm error ", "")
-    if _PYTHON_START in text:
+    if _PYTHON_START in text or _PYTHON_UNCOMPILED.search(text):
         return _python_crash(text.rpartition(_PYTHON_START)[2])
     return _node_crash(text)
 
@@ -127,5 +128,5 @@ def _crash(error: re.Match[str], file: str, code: str, frame: str) -> Crash:
         missing_file=missing[1] if missing else "",
         variables=tuple(variables),
         line=int(line[1]) if line else 1,
-        is_thrown=_THROWS.search(code) is not None,
+        is_thrown=f"throw new {error[1]}" in code or f"raise {error[1]}" in code,
     )

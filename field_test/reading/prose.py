@@ -127,7 +127,7 @@ CUES = Patterns[Kind](
     Row("denial", r"(\b(no|not|never|without|nor|zero)|n't)\b[^.,;:!?]{0,40}$", "It has no "),
 )
 
-_MARKUP = re.compile(r"[*_]{1,3}|\[!\w+\]|\]\([^)]*\)|[\[\]]|^\W+")
+_MARKUP = re.compile(r"\*{1,3}|\b_{1,3}|_{1,3}\b|\[!\w+\]|\]\([^)]*\)|[\[\]]|^\W+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z*_`])")
 _LABEL = re.compile(r"(?m)\*\*([^*\n]+)\*\*|^\| *([^|\n]+?) *\||^ *[-*] +([\w:-]+)(?::| [-–—]) ")
 _LONGEST = 2000  # characters that are read, from the end

@@ -38,6 +38,7 @@ Kind = Literal[
     "no-package",  # of this name and version, in the registry
     "toolchain",  # a compiler or its like is missing
     "missing-file",
+    "failed-copy",  # a program that puts a file in its place did not find that
     "other-project",
 ]
 _LONGEST_LINE = 1000  # characters that are read of each line
@@ -116,6 +117,7 @@ SYMPTOMS = Patterns[Kind](
     Row("machine", r"no space left|read-only file system|address already in use", "No space left on device"),
     Row("machine", r"cannot open (display|shared object)|GLIBC_|externally-managed", "cannot open display :0"),
     Row("machine", r"(requires?|needs?|unsupported) (a different )?(node|python|engine|platform)\b", "needs Node 30"),
+    Row("failed-copy", r"^(cp|mv|install|chmod): .*No such file", "cp: cannot stat 'a': No such file or directory"),
     Row("missing-file", r"ENOENT|no such file|not found|(does not|doesn't) exist", "a.csv: No such file"),
     Row("missing-file", _CANNOT + r"(find|open|read|stat|import|load|locate)", "Cannot find module './a.js'"),
     Row("missing-file", r"no (such )?files? (matching|found)|not a (valid )?(file|directory)", "No files found"),

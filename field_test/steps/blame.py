@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from field_test.reading.shell import invocations, uses_in
-from field_test.reading.symptoms import refusal
+from field_test.reading.symptoms import hint, refusal
 from field_test.steps.causes import lacks_its_own_file, suggested_cause, watched_cause
 from field_test.steps.evidence import evidence_against, lacking_file
 from field_test.steps.ran import Ran
@@ -39,7 +39,7 @@ def blame(ran: Ran, known: Known, release: OnRelease | None = None) -> Blame | N
     if ran.worked and ran.dead_end:
         return Blame("doubt", "missing-file", f"it exited 0, but its only download failed: {ran.dead_end}")
     if ran.worked:
-        return _ignored_flag(ran)
+        return _failed_copy(ran) or _ignored_flag(ran)
     found = _blame(ran, known, release)
     if release and (found.level == "fault" or found.reason == "unexplained") and fails_alike(ran, release.ran):
         return replace(found, message=f"{found.message}. That is not new: it is the same in {release.name}")
@@ -110,6 +110,15 @@ def _of_a_server(ran: Ran, known: Known, release: OnRelease | None) -> Blame | N
         return Blame("fault", "bad-server", f"it cannot start: {detail}")
     advice = "If it wants a key or a setting, give it that with `env` or `fill`"
     return outside or Blame("doubt", "unexplained", f"{detail}, and nothing shows whose fault that is", advice)
+
+
+def _failed_copy(ran: Ran) -> Blame | None:
+    """Doubt a script that exited 0 after it could not put a file in place. The step's own commands were watched."""
+    failed = hint(ran.output, "failed-copy")
+    if failed is None or failed.line.partition(":")[0] in (run.program for run in invocations(ran.step.text)):
+        return None
+    advice = "Mend that path, or have the script look for the file first if it is optional"
+    return Blame("doubt", "missing-file", f"it exited 0, but printed: {failed.line}", advice)
 
 
 def _ignored_flag(ran: Ran) -> Blame | None:

@@ -50,7 +50,8 @@ _ADVICE = {
     Reason.WORKER_LOST: "A worker was killed, perhaps for want of memory. Lower --jobs, then go on with --resume.",
     Reason.SETUP: "The fixture, a service or the sandbox broke. Mend that, then go on with --resume.",
     Reason.DAMAGED: "The stored run is damaged. The warnings say where, and how to go on.",
-    Reason.BROKEN_CHECK: "A check is broken. Mend it; `field-test rescore` then judges these attempts again.",
+    Reason.BROKEN_CHECK: "A check could not judge, and says why above. If the check itself needs mending, "
+    "`field-test rescore` then judges these attempts again.",
 }
 _MISPLACED = 'The agent {how}. If that is what your docs ask for, list "{place}" in package.install.'
 _HOW_PLACED = {

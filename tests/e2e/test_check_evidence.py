@@ -121,3 +121,13 @@ def test_a_long_step_shows_that_it_is_running(gate):
     gate.write("site/install.md", guide("sleep 7"))
     gate.write("field-test.toml", '[site]\nurl = "https://widget.example"\nsource = "site"\ndocs = ["/install.md"]\n')
     assert "sleep 7" in gate.command("check").stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("up", "exit_code"), [("console.log(1)", 0), (CRASH, 1)])
+def test_the_stub_runs_a_tool_whose_readme_has_only_its_usage(gate, up, exit_code):
+    files = {"README.md": f"# widget\n\n## Usage\n\n```sh\n{UP}\n```\n", "cli.js": program(up), "GUIDE.md": None}
+    gate.npm(tables='[[checks]]\nname = "docs"\ntype = "docs"', docs=["README.md"], files=files, bin="cli.js")
+    run = gate.run(agent="stub:compliant")
+    assert run.exit_code == exit_code, run
+    assert UP in run.read("trajectory.json")

@@ -162,6 +162,18 @@ def test_a_crash_for_want_of_a_variable_that_another_file_reads_gives_no_verdict
 
 
 @slow
+@pytest.mark.parametrize(
+    ("module", "file", "words"),
+    [("./config", "config.example.js", "only config.example.js"), ("zod", "package.json", "Install the dependencies")],
+)
+def test_a_module_that_the_user_is_to_make_or_install_gives_no_verdict(gate, module, file, words):
+    configure(gate)
+    gate.write(file, '{"dependencies": {"zod": "^3"}}')
+    gate.write("server.js", f'require("{module}");')
+    gate.run(cmd=calling()).refused(words)
+
+
+@slow
 def test_a_server_that_dies_in_a_call_is_what_to_mend(gate):
     run = configure(gate, "slips-later", tables=called()).run(cmd=calling("count_views") + "; true").expect(1, "checks")
     assert "ReferenceError: cuont is not defined (server.js:28); mend the server" in run.stdout

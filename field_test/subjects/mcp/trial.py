@@ -6,9 +6,11 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from field_test.ecosystems import ECOSYSTEMS
 from field_test.errors import BuildFault, GateError
 from field_test.reading.crashes import crash_in, variables_behind
 from field_test.reading.symptoms import hint
+from field_test.sandbox.tree import Tree, entries
 from field_test.store.secrets import is_private_file
 from field_test.subjects.mcp.handshake import CERTAIN, Handshake, shake_hands
 from field_test.subjects.mcp.proxy import McpProxy
@@ -17,6 +19,7 @@ from field_test.subjects.subject import Sandboxed
 from field_test.text import mentions, shell_words
 
 _PATH = re.compile(r"(?<![\w.~])/[\w.@+~/ -]*[\w@+~-]|(?<![\w.~])/[\w.@+~/-]+")
+_EXAMPLE = re.compile(r"[._-](example|sample|template|dist)\b")
 _CANNOT_START, _NOT_FOUND, _SEGFAULT = 126, 127, 139
 _ADVICE = {
     "login": "it seems to want a key. Give it one with mcp.env",
@@ -86,8 +89,24 @@ def _what_it_lacks(proxy: StdioProxy, met: Handshake, environment: Sandboxed) ->
     for name in _wanted_variables(output, [environment.workspace.root, *launch.readable]):
         if name not in launch.env:
             yield f"it seems to want {name}. Set that in mcp.env"
+    yield from _modules_of_the_user(output, launch)
     if not _is_broken(proxy, met):
         yield "nothing shows that it is at fault. If it wants a key or a setting, give it that in mcp.env"
+
+
+def _modules_of_the_user(output: str, launch: ServerCommand) -> Iterator[str]:
+    """Explain a missing module that the user is to install, or to copy from an example."""
+    crash = crash_in(output)
+    if crash is None or not crash.missing_module or _is_installed(Path(crash.file)):
+        return
+    module = Path(crash.file).parent / crash.missing_module
+    for entry in entries(module.parent):
+        if entry.name.startswith(module.stem) and _EXAMPLE.search(entry.name.removeprefix(module.stem)):
+            yield f"it loads {crash.missing_module}, of which there is only {entry.name}. Make it from that"
+    for folder in filter(Path(crash.file).is_relative_to, launch.readable):
+        is_declared = crash.missing_module in ECOSYSTEMS["npm"].declared(Tree(folder))
+        if is_declared and not (folder / "node_modules").exists():
+            yield f"it needs {crash.missing_module}. Install the dependencies in {folder}"
 
 
 def _is_broken(proxy: StdioProxy, met: Handshake) -> bool:

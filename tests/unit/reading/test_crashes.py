@@ -52,6 +52,8 @@ def test_a_crash_has_the_line_in_that_file(output):
         ("key.strip()", "AttributeError: 'NoneType' object has no attribute 'strip'", True),
         ('raise TypeError("Pass a folder")', "TypeError: Pass a folder", True),
         ("key.strp()", "AttributeError: 'str' object has no attribute 'strp'", False),
+        ("if optz: raise ValueError()", "NameError: name 'optz' is not defined", False),
+        ("use(key)", "UnboundLocalError: cannot access local variable 'key'", True),
     ],
 )
 def test_a_crash_may_be_for_lack_of_a_value(code, error, may):
@@ -83,3 +85,8 @@ def test_an_error_that_the_program_caught_and_printed_is_no_crash(output):
 )
 def test_a_last_word_may_be_a_question(output, asks):
     assert leaves_a_question(output) is asks
+
+
+def test_a_script_that_python_cannot_compile_has_crashed_with_no_traceback():
+    crash = crash_in('  File "/app/bot.py", line 2\n    def up(:\n           ^\nSyntaxError: invalid syntax\n')
+    assert (crash.file, crash.line, crash.is_a_defect) == ("/app/bot.py", 2, True)

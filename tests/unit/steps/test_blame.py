@@ -201,3 +201,16 @@ def test_a_step_that_would_change_the_machine_is_not_run(command):
 def test_docs_that_install_another_name_in_place_of_the_builds_are_noticed(command, is_alike):
     found = other_name([Step("README.md", 3, command)], replace(OWN, package="tidewire"))
     assert (found and found.is_alike) == is_alike
+
+
+NOT_COPIED = "cp: cannot stat 'bin/tied': No such file or directory\nInstalled\n"
+
+
+def test_a_script_that_exits_0_after_a_failed_copy_is_a_doubt():
+    found = blame(ran("./install.sh", NOT_COPIED, code=0), KNOWN)
+    assert (found.level, found.reason) == ("doubt", "missing-file")
+    assert "bin/tied" in found.message
+
+
+def test_a_copy_that_the_docs_themselves_allow_to_fail_is_none():
+    assert judged(ran("cp bin/tied . || true", NOT_COPIED, code=0)) is None
