@@ -10,6 +10,8 @@ from field_test.attempt.environment import Environment, RunContext, open_environ
 from field_test.attempt.job import PreparedFixture
 from field_test.config.hosts import advice_on
 from field_test.errors import GateError
+from field_test.records.secret import Secrets
+from field_test.runner import secrets
 from field_test.sandbox.consumption import Consumption
 from field_test.sandbox.fixtures import Fixture, add_files, commit, copy_fixture
 from field_test.sandbox.template import Template
@@ -29,8 +31,11 @@ def prepare_empty(subject: Subject, scratch: Path) -> Template:
 
 def prepare_fixture(
     context: RunContext, empty: Template, fixture: Fixture, offered: Artifact, others: Sequence[Artifact], results: Path
-) -> PreparedFixture:
-    """Copy a fixture, run its setup under the sandbox, install the package if it starts with that, and commit it."""
+) -> tuple[PreparedFixture, Secrets]:
+    """Copy a fixture, run its setup under the sandbox, install the package if it starts with that, and commit it.
+
+    Return it with the secrets that are known now, the project's among them.
+    """
     starting = starting_version(offered) if fixture.start else offered
     with open_environment(context, starting, context.file.config.env, stays=True) as environment:
         project = environment.workspace.project
@@ -44,11 +49,15 @@ def prepare_fixture(
             installed = install_in(environment.workspace.tree, starting, partial(_set_up, environment, fixture))
             fingerprint = digest(fingerprint + installed)[:16]
     places = {"workspace": str(environment.workspace.root), **environment.offer.variables}
-    template = _commit_and_list(project, places)
-    _check_size(context, fixture, project)
     distinct = {artifact.fingerprint: artifact for artifact in (offered, *others)}.values()
-    passages = frozenset(passage for artifact in distinct for passage in artifact.passages_in(Tree(project)))
-    return PreparedFixture(template, fingerprint, passages)
+    with ThreadPoolExecutor(1) as pool:  # each of these reads every file, so they go on while git does
+        committed = pool.submit(commit, project)
+        template = Template.without_history(project, places)
+        known = secrets.of_project(context.file, context.redactor.secrets, template)
+        passages = frozenset(passage for artifact in distinct for passage in artifact.passages_in(Tree(project)))
+        committed.result()
+    _check_size(context, fixture, project)
+    return PreparedFixture(template.with_history(), fingerprint, passages), known
 
 
 def try_out(context: RunContext, empty: Template, artifact: Artifact, env: Mapping[str, str]) -> Artifact:
@@ -62,15 +71,6 @@ def how_it_ended(exit_code: int | None) -> str:
     if exit_code is None:
         return "did not finish"
     return f"exited {exit_code}"
-
-
-def _commit_and_list(project: Path, places: Mapping[str, str]) -> Template:
-    """Commit the project and list it as a template, side by side, since each reads every file."""
-    with ThreadPoolExecutor(1) as pool:
-        committed = pool.submit(commit, project)
-        template = Template.without_history(project, places)
-        committed.result()
-    return template.with_history()
 
 
 def _check_size(context: RunContext, fixture: Fixture, project: Path) -> None:

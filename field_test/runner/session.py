@@ -207,8 +207,8 @@ class Session:
         self.progress.step(f"preparing the project '{fixture.name}'")
         results = self.spec.results
         empty = self._empty.result()
-        prepared = self.call(prepare.prepare_fixture, self.context, empty, fixture, offered, others, results)
-        self._learn(self.call(secrets.of_project, self.spec.file, self._secrets, prepared.template))
+        prepared, known = self.call(prepare.prepare_fixture, self.context, empty, fixture, offered, others, results)
+        self._learn(known)
         return prepared
 
     @property

@@ -3,14 +3,11 @@
 import os
 import stat
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from field_test.sandbox.tree import Tree, file_digest
 
-
-class Content(NamedTuple):
-    sha256: str
-    is_program: bool
+# A file's SHA-256, and whether it is a program. A class would take four times as long to send to a worker.
+Content = tuple[str, bool]
 
 
 def contents_of(tree: Tree) -> dict[str, Content]:
@@ -33,4 +30,4 @@ def _content(entry: os.DirEntry[str]) -> Content | None:
     if sha256 is None:
         return None
     mode = entry.stat(follow_symlinks=False).st_mode
-    return Content(sha256, bool(mode & stat.S_IXUSR))
+    return sha256, bool(mode & stat.S_IXUSR)
