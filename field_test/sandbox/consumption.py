@@ -12,6 +12,7 @@ from psutil import Process
 from field_test.sandbox.tree import entries
 
 CAN_SEE_PROCESSES = sys.platform == "linux"
+_SHARES = ("Pss", "Pss_Anon", "Pss_Shmem", "SwapPss")
 _SMALLEST_FILE = 4096  # an empty file uses up a disk too
 
 
@@ -45,7 +46,7 @@ class Consumption:
         at_most = in_files + sum(map(_resident, folders))
         if at_most <= limit:
             return at_most
-        shares = [_fields(f"{folder}/smaps_rollup", "Pss", "SwapPss") for folder in folders]
+        shares = [_fields(f"{folder}/smaps_rollup", *_SHARES) for folder in folders]
         own = sum(share.get("Pss_Anon", share.get("Pss", 0)) + share.get("SwapPss", 0) for share in shares)
         shared = sum(share.get("Pss_Shmem", 0) for share in shares)
         return own + max(shared, in_files)  # which overlap, where such a file is mapped
@@ -106,7 +107,7 @@ def machine_threads() -> int:
 
 def machine_memory() -> int:
     """Return the bytes that all processes on the machine hold."""
-    return sum(_fields("/proc/meminfo", "AnonPages:", "Shmem:").values())
+    return sum(_fields("/proc/meminfo", "AnonPages", "Shmem").values())
 
 
 def machine_disk(folder: Path) -> int:
@@ -114,11 +115,11 @@ def machine_disk(folder: Path) -> int:
     usage = os.statvfs(folder)
     in_blocks = (usage.f_blocks - usage.f_bfree) * usage.f_frsize
     in_files = (usage.f_files - usage.f_ffree) * _SMALLEST_FILE
-    return in_blocks + in_files + _fields("/proc/meminfo", "Shmem:").get("Shmem", 0)
+    return in_blocks + in_files + _fields("/proc/meminfo", "Shmem").get("Shmem", 0)
 
 
 def _resident(process_folder: str) -> int:
-    return sum(_fields(f"{process_folder}/status", "RssAnon:", "RssShmem:", "VmSwap:").values())
+    return sum(_fields(f"{process_folder}/status", "RssAnon", "RssShmem", "VmSwap").values())
 
 
 def _statuses_below(folder: Path) -> Iterator[os.stat_result]:
@@ -142,10 +143,11 @@ def _tmpfs_mounts(process_folder: str) -> dict[str, str]:
     return mounts
 
 
-def _fields(path: str, *starts: str) -> dict[str, int]:
-    """Read those lines of a file in /proc that begin with one of `starts`: `RssAnon:  1 kB` is {"RssAnon": 1024}."""
-    rows = [line.split() for line in _read(path).split("\n") if line.startswith(starts) and line.endswith(" kB")]
-    return {row[0].removesuffix(":"): int(row[1]) * 1024 for row in rows if row[1].isdigit()}
+def _fields(path: str, *names: str) -> dict[str, int]:
+    """Read sizes from a file in /proc: the line `RssAnon:  1 kB` gives {"RssAnon": 1024}."""
+    text = _read(path)
+    sizes = {name: text.partition(f"\n{name}:")[2].partition("kB")[0].strip() for name in names}
+    return {name: int(size) * 1024 for name, size in sizes.items() if size.isdigit()}
 
 
 def _read(path: str) -> str:

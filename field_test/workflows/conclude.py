@@ -4,9 +4,9 @@ from pathlib import Path
 
 from field_test.docs import all_commands, read_doc
 from field_test.records.run import Run
-from field_test.records.scorecard import Scorecard
+from field_test.records.scorecard import CheckResult, Evidence, Scorecard, Usage
 from field_test.records.summary import Summary
-from field_test.records.trajectory import Trajectory
+from field_test.records.trajectory import AgentInfo, Trajectory, TrajectoryStep
 from field_test.report.files import write_reports
 from field_test.report.html.environment import load_templates
 from field_test.store import runs
@@ -25,8 +25,11 @@ def conclude(folder: Path, redactor: Redactor) -> Assessment:
 
 
 def load_ahead() -> None:
-    """Load the templates, parsers and schemas that `conclude` needs, for a caller that would else be waiting."""
+    """Load templates, parsers and schemas, for a caller that would else be waiting.
+
+    `conclude` needs them. So do the workers, each of which would have to build the schemas that it has not inherited.
+    """
     all_commands(read_doc("README.md", "```sh\ntrue\n```"))
     load_templates()
-    for record in (Run, Scorecard, Trajectory, Summary):
+    for record in (Usage, CheckResult, Evidence, Scorecard, AgentInfo, TrajectoryStep, Trajectory, Run, Summary):
         record.model_rebuild()
