@@ -146,11 +146,16 @@ def follow_docs(
     return replace(followed, examples=replay(job, runnable, examples, running, counter_tests=True).examples)
 
 
-def commands_to_run(job: Job) -> list[str]:
-    """List each command that `follow_docs` may run, its examples too. Nothing is run."""
+def planned_steps(job: Job) -> tuple[list[Step], Own]:
+    """Return the steps that `follow_docs` would go by, and what is under test. Nothing is run."""
     with _fresh_project(job) as environment:
         own = own_parts(job, environment.workspace.project)
-        steps = _plan(job, environment, own, None)
+        return _plan(job, environment, own, None), own
+
+
+def commands_to_run(job: Job) -> list[str]:
+    """List each command that `follow_docs` may run, its examples too."""
+    steps, own = planned_steps(job)
     runnable = takewhile(lambda step: not why_not_run(step), (step for step in steps if step.role == "run"))
     return [step.text for step in (*runnable, *_examples(steps, own))]
 

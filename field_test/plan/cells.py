@@ -28,6 +28,11 @@ class Cell:
     persona: str  # its text
     agent: Agent
 
+    @property
+    def is_stub_following_docs(self) -> bool:
+        """Whether its agent is the script that runs the docs' own steps."""
+        return self.agent.name == "stub:compliant" and self.task.solution is None
+
 
 def make_cell(
     file: ConfigFile,

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Generic, Literal
 
+from field_test.reading.shell import invocations
 from field_test.reading.table import KindT, Patterns, Row
 from field_test.text import mentions, strip_escapes
 
@@ -148,6 +149,14 @@ def hints(output: str, *kinds: Kind) -> list[Guess[Kind]]:
 def hint(output: str, *kinds: Kind) -> Guess[Kind] | None:
     """Return the first of those."""
     return next((found for found, _ in _matches(output, kinds)), None)
+
+
+def failed_copy(output: str, line: str) -> Guess[Kind] | None:
+    """Find that a script which a shell line ran could not put a file in place. The line's own `cp` does not count."""
+    failed = hint(output, "failed-copy")
+    if failed is None or failed.line.partition(":")[0] in (run.program for run in invocations(line)):
+        return None
+    return failed
 
 
 def refusal(output: str, word: str) -> Guess[Kind] | None:

@@ -49,6 +49,7 @@ class Reason(StrEnum):
     AUTH = "auth"
     DENIED = "denied"
     BLOCKED_HOST = "blocked-host"
+    STUB_STUCK = "stub-stuck"
     SETUP = "setup"
     BROKEN_CHECK = "broken-check"
     INTERRUPTED = "interrupted"

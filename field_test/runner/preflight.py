@@ -128,8 +128,7 @@ def _check_follow(cells: Sequence[Cell], artifacts: Mapping[str, Artifact]) -> N
     """Refuse a `follow` that names no doc or heading. The stub would stop there, and that would look like a finding."""
     for cell in cells:
         artifact = artifacts.get(cell.planned.source)
-        is_obeyed = cell.agent.name == "stub:compliant" and cell.task.solution is None
-        if is_obeyed and cell.task.follow and artifact and artifact.docs:
+        if cell.is_stub_following_docs and cell.task.follow and artifact and artifact.docs:
             followed({path: decode(data) for path, data in artifact.docs.items()}, cell.task.follow)
 
 

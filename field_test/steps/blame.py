@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from field_test.reading.shell import invocations, uses_in
-from field_test.reading.symptoms import hint, refusal
+from field_test.reading.symptoms import failed_copy, refusal
 from field_test.steps.causes import lacks_its_own_file, suggested_cause, watched_cause
 from field_test.steps.evidence import evidence_against, lacking_file
 from field_test.steps.ran import Ran
@@ -114,8 +114,8 @@ def _of_a_server(ran: Ran, known: Known, release: OnRelease | None) -> Blame | N
 
 def _failed_copy(ran: Ran) -> Blame | None:
     """Doubt a script that exited 0 after it could not put a file in place. The step's own commands were watched."""
-    failed = hint(ran.output, "failed-copy")
-    if failed is None or failed.line.partition(":")[0] in (run.program for run in invocations(ran.step.text)):
+    failed = failed_copy(ran.output, ran.step.text)
+    if failed is None:
         return None
     advice = "Mend that path, or have the script look for the file first if it is optional"
     return Blame("doubt", "missing-file", f"it exited 0, but printed: {failed.line}", advice)

@@ -16,7 +16,7 @@ from field_test.steps.alternatives import passed_over
 from field_test.steps.candidates import Candidate, calls_build, candidates_in
 from field_test.steps.sections import FollowedDoc, followed, on_upgrading
 from field_test.steps.skill_paths import changes_folder, reading, with_skill_paths
-from field_test.steps.step import Reader, Step, StepRole
+from field_test.steps.step import FOR_A_READER, Reader, Step, StepRole
 from field_test.text import mentions, words_of
 
 _STARTED = "an MCP config, so the server was started and asked for its tools"
@@ -99,7 +99,7 @@ class _Planner:
         if candidate.form == "edit":
             aside = self._part.aside(candidate.headings)
             self._may_have_made_files |= not aside and prose.asks_for_an_edit(candidate.text)
-            why, role = _Exclusion(f'under "{aside}"') if aside else _Exclusion("only a reader can do this", "manual")
+            why, role = _Exclusion(f'under "{aside}"') if aside else _Exclusion(FOR_A_READER, "manual")
             return replace(step, role=role, why=why)
         text = self._filled(candidate.text)
         given = self._reader.fill.values()

@@ -9,6 +9,7 @@ StepRole = Literal[
     "manual",  # only a reader can do it, so whatever fails later may be for want of it
     "skipped",  # no part of this setup
 ]
+FOR_A_READER = "only a reader can do this"  # why an edit that the docs ask for is left out
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from field_test.docs.origins import added_lines
 from field_test.docs.quoting import line_as_read
 from field_test.reading.managers import name_in
 from field_test.reading.shell import Link, is_shown_to_work, links
-from field_test.reading.symptoms import hint, refusal
+from field_test.reading.symptoms import failed_copy, hint, refusal
 from field_test.records.doc_use import DocCommand
 from field_test.records.finding import DocLine
 from field_test.records.trajectory import ToolCall, Trajectory
@@ -91,7 +91,7 @@ def _copies(trajectory: Trajectory, docs: Mapping[str, bytes], is_known: bool) -
             for given, copy in _sources(link, docs)[:1]:
                 status: _CommandStatus = "hidden"
                 if (is_told or is_believed) and is_shown_to_work(line, position):
-                    status = "failed" if result.extra.failed else "worked"
+                    status = "failed" if result.extra.failed or failed_copy(result.content, line) else "worked"
                 output = strip_escapes(result.content)
                 yield _Typed(step, link, status, output, given, copy)
 

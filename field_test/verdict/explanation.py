@@ -48,6 +48,8 @@ _ADVICE = {
         "The agent has no valid key or login. `field-test doctor` says what it needs; then go on with --resume."
     ),
     Reason.WORKER_LOST: "A worker was killed, perhaps for want of memory. Lower --jobs, then go on with --resume.",
+    Reason.STUB_STUCK: "A stub is a script, and has only what the config gives it. Give it what that step lacks, or a "
+    "`solution`, or run a real agent.",
     Reason.SETUP: "The fixture, a service or the sandbox broke. Mend that, then go on with --resume.",
     Reason.DAMAGED: "The stored run is damaged. The warnings say where, and how to go on.",
     Reason.BROKEN_CHECK: "A check could not judge, and says why above. If the check itself needs mending, "

@@ -39,6 +39,7 @@ RULES: Mapping[Reason, Rule] = {
     Reason.AUTH: Rule(Outcome.VOID, infra=True, stops="agent"),
     Reason.DENIED: Rule(Outcome.VOID, infra=True),
     Reason.BLOCKED_HOST: Rule(Outcome.VOID, infra=True),
+    Reason.STUB_STUCK: Rule(Outcome.VOID, infra=True),
     Reason.SETUP: Rule(Outcome.VOID, infra=True, stops="fixture"),
     Reason.BROKEN_CHECK: Rule(Outcome.VOID, infra=True, stops="scenario"),
     Reason.INTERRUPTED: Rule(Outcome.VOID, infra=True),

@@ -46,6 +46,6 @@ def execute(
         from field_test.workflows.new_run import execute_in
 
         load_ahead()
-        if any(cell.agent.name == "stub:compliant" and cell.task.solution is None for cell in plan.cells):
+        if any(cell.is_stub_following_docs for cell in plan.cells):
             consent.ask(session, "stub:compliant runs the docs' steps")
         return execute_in(session, plan, obtain, repeats, against)

@@ -74,3 +74,37 @@ def test_a_hidden_failure_with_no_evidence_is_neither_a_pass_nor_a_fault(gate):
 def test_a_hidden_command_that_needs_a_readers_edit_is_tried_in_the_agents_project(gate):
     edit = "Create the file `done.txt` by hand, and then run:\n\n"
     behind_a_pipe(gate, 'process.exit(+!require("fs").existsSync("done.txt"))', before=edit).expect(0, None)
+
+
+SETUP = "node node_modules/widget/setup.js"
+WANTS_A_KEY = "process.env.WIDGET_KEY.trim()"
+
+
+def stub_follows(gate, code, after="", tables=DONE_CHECK):
+    """Have the stub follow docs whose one step runs this code, which never does the work."""
+    guide = f"# Setup\n\n```sh\n{SETUP}\n```\n\n{after}\n"
+    return gate.npm(tables=tables, files={"GUIDE.md": guide, "setup.js": code}).run(agent="stub:compliant")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("code", "after", "words"),
+    [(WANTS_A_KEY, "", "it wants WIDGET_KEY"), ("", "Create the file `done.txt` by hand.", "only a reader")],
+    ids=["a key", "an edit"],
+)
+def test_docs_are_not_failed_for_what_a_reader_has_and_the_stub_has_not(gate, code, after, words):
+    assert words in stub_follows(gate, code, after).expect(2, "stub-stuck").stdout
+    gate.command("rescore", "latest").expect(2, "stub-stuck")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("code", ["", "process.exit(1)", "nothing.tables"], ids=["idle", "unexplained", "a crash"])
+def test_a_stub_that_lacks_nothing_fails_docs_that_do_not_do_the_work(gate, code):
+    stub_follows(gate, code).expect(1, "checks")
+
+
+@pytest.mark.slow
+def test_a_script_that_exits_0_after_a_failed_copy_does_not_pass_the_check(gate):
+    code = 'require("child_process").spawnSync("cp", ["bin/wigdet", "."], {stdio: "inherit"})'
+    run = stub_follows(gate, code, tables=DOCS_CHECK).expect(2, "broken-check")
+    assert "bin/wigdet" in run.checks["docs work"]["detail"]
