@@ -1,7 +1,7 @@
 """The last step of an attempt: settling its doubts, by following the docs on an untouched copy in a fresh project.
 
 There are three kinds. The agent may have mended the build. A command of the docs may have failed for it. A stub may
-have failed for want of what a reader has. An attempt with none of these pays nothing.
+have failed for want of what a reader has (`stuck.py`). An attempt with none of these pays nothing.
 """
 
 import shlex
@@ -9,25 +9,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from field_test import checks
-from field_test.attempt.following import ADDED, Failure, Followed, follow_docs, planned_steps
+from field_test.attempt.following import ADDED, Failure, Followed, follow_docs, line_of, named
 from field_test.attempt.job import Job
 from field_test.attempt.judge import facts_of
 from field_test.attempt.observe import Observed, docs_seen
+from field_test.attempt.stuck import may_be_stuck, what_held_it_up
 from field_test.checks.check import CheckContext
 from field_test.errors import GateError
 from field_test.records.departure import CounterResult, CounterTest
 from field_test.records.doc_use import DocCommand
-from field_test.records.finding import DocLine
-from field_test.records.scorecard import Evidence, Fault, Outcome, Reason, Scorecard
-from field_test.steps.step import FOR_A_READER, Step
+from field_test.records.scorecard import Evidence, Outcome, Scorecard
 from field_test.subjects.departures import with_counter_test, without_departures
 from field_test.text import clip
-from field_test.trace.doc_commands import blanks_filled, line_of_doc
+from field_test.trace.doc_commands import blanks_filled
 from field_test.verdict import rule
 
 _REFUSALS = ("unknown-flag", "unknown-command")
-# The doubts in which a step lacks something that a reader would have.
-_LACKS = ("blank", "login", "blocked-host", "missing-tool", "machine", "manual-step", "fixture")
 _AGAIN_SECONDS = 60
 
 
@@ -36,7 +33,7 @@ def has_doubts(job: Job, card: Scorecard) -> bool:
     if not job.cell.planned.expect_install or card.evidence.arrived is None:
         return False
     has_departures = any(part.departures for part in (card.evidence, *card.evidence.parts.values()))
-    return has_departures or _has_the_stub_failed(job, card) or bool(_worth_trying(job, card.doc_commands or ()))
+    return has_departures or may_be_stuck(job, card) or bool(_worth_trying(job, card.doc_commands or ()))
 
 
 def counter_tested(job: Job, observed: Observed, card: Scorecard) -> Scorecard:
@@ -57,11 +54,12 @@ def counter_tested(job: Job, observed: Observed, card: Scorecard) -> Scorecard:
     subject = job.context.subject
     of_config = [result for name, result in results.items() if name not in subject.built_in_names]
     built_in = subject.built_in_checks(evidence, expect_install=True)
-    faults = card.faults
-    if _has_the_stub_failed(job, card):
-        faults += _what_held_up_the_stub(job, commands or ())
-    facts = replace(facts_of(job, observed, [*built_in, *of_config], faults), evidence=evidence)
-    return rule.judged_again(card, facts).replace(doc_commands=commands)
+    facts = replace(facts_of(job, observed, [*built_in, *of_config], card.faults), evidence=evidence)
+    card = rule.judged_again(card, facts).replace(doc_commands=commands)
+    if not may_be_stuck(job, card):
+        return card
+    faults = (*card.faults, *what_held_it_up(job, card, context.trajectory))
+    return rule.judged_again(card, replace(facts, faults=faults))
 
 
 def _with_the_agents_values(job: Job, context: CheckContext) -> Job:
@@ -96,11 +94,11 @@ def _what_came_of(job: Job, followed: Followed) -> CounterTest:
     failure = followed.failure
     if failure:
         detail = f"{_told(job, failure)}\n{failure.output}".strip()
-        return CounterTest(finding=_finding(failure), detail=detail, doc_line=_line_of(job, failure.step))
+        return CounterTest(finding=_finding(failure), detail=detail, doc_line=line_of(job, failure.step))
     unmet = [result.name for result in followed.checks if not result.passed]
     manual = followed.manual_before(None)
     if unmet and manual:
-        return CounterTest(finding="unknown", detail=f"only a reader can do the step at {manual}")
+        return CounterTest(finding="unknown", detail=f"only a reader can do the step at {named(job, manual)}")
     if unmet:
         return CounterTest(finding="falls-short", detail=f"the docs' steps do not pass the check '{unmet[0]}'")
     if not followed.checks:
@@ -115,21 +113,7 @@ def _finding(failure: Failure) -> CounterResult:
 
 
 def _told(job: Job, failure: Failure) -> str:
-    return f"{_named(job, failure.step)} does not work: {failure.blame.message}"
-
-
-def _named(job: Job, step: Step) -> str:
-    line = _line_of(job, step)
-    where = f"{line.file}:{line.file_line} " if line else ""
-    return f"{where}`{clip(step.text, 200)}`"
-
-
-def _line_of(job: Job, step: Step) -> DocLine | None:
-    artifact = job.artifact
-    if step.why == ADDED or step.doc not in artifact.docs:
-        return None
-    line = line_of_doc(step.doc, step.line, step.text.partition(" ")[0], artifact.docs, artifact.origins)
-    return artifact.trace_back(line, line.text)
+    return f"{named(job, failure.step)} does not work: {failure.blame.message}"
 
 
 # Do the docs' commands work?
@@ -173,7 +157,7 @@ def _judged(job: Job, command: DocCommand, followed: Followed, context: CheckCon
     if failure is None:
         manual = followed.manual_before(own[-1].step) if own else None
         if manual and command.hidden is None:
-            return command.replace(doubt=f"it failed for the agent, and works without the step at {manual}")
+            return command.replace(doubt=f"it failed for the agent, and works without the step at {named(job, manual)}")
         return None if own else command
     if own and failure.blame.level == "fault":
         return command.replace(doubt=None, error=clip(failure.output, 600) or failure.blame.message)
@@ -184,34 +168,3 @@ def _judged(job: Job, command: DocCommand, followed: Followed, context: CheckCon
         return None  # in the agent's own project, which has had the steps that no script can do
     why = failure.blame.message if own else _told(job, failure)
     return command.replace(doubt=f"in a fresh project {why}", error=command.error or clip(failure.output, 600))
-
-
-# Could a stub have gone on?
-
-
-def _has_the_stub_failed(job: Job, card: Scorecard) -> bool:
-    return job.cell.is_stub_following_docs and bool(job.artifact.docs) and card.reason is Reason.CHECKS
-
-
-def _what_held_up_the_stub(job: Job, commands: Sequence[DocCommand]) -> tuple[Fault, ...]:
-    """Return a fault if a step wants what no script has, such as a key. That may be why the work is not done."""
-    if any(command.doubt is None for command in commands):
-        return ()
-    try:
-        lack = _lack_in(job, has_a_doubted_command=bool(commands))
-    except GateError as error:
-        return (Fault(reason=Reason.SETUP, detail=f"the docs' steps could not be run: {error}", outlived=True),)
-    return (Fault(reason=Reason.STUB_STUCK, detail=lack, outlived=True),) if lack else ()
-
-
-def _lack_in(job: Job, has_a_doubted_command: bool) -> str | None:
-    """Name the step that wants what no script has. The steps are run again only if one of them may have failed."""
-    failure = follow_docs(job).failure if has_a_doubted_command else None
-    if failure:
-        is_a_lack = failure.blame.level == "doubt" and failure.blame.reason in _LACKS
-        return f"{_named(job, failure.step)}: {failure.blame.message}\n{failure.blame.advice}" if is_a_lack else None
-    steps, _ = planned_steps(job)
-    for step in steps:
-        if step.why == FOR_A_READER:
-            return f"{_named(job, step)}: {FOR_A_READER}"
-    return None

@@ -22,6 +22,7 @@ from field_test.config.package import Package
 from field_test.docs import all_commands, read_doc
 from field_test.plan.task import Task
 from field_test.reading.managers import as_an_upgrade, install_command, own_manager
+from field_test.records.finding import DocLine
 from field_test.records.scorecard import CheckResult, Evidence
 from field_test.sandbox.tree import Tree
 from field_test.steps.blame import blame, why_not_run
@@ -33,7 +34,8 @@ from field_test.steps.script import Order
 from field_test.steps.shell import ShellState
 from field_test.steps.step import Reader, Step
 from field_test.subjects.several import part_of
-from field_test.text import decode, error_in, fill, fill_shell
+from field_test.text import clip, decode, error_in, fill, fill_shell
+from field_test.trace.doc_commands import line_of_doc
 
 ADDED = "no step installs the package, so this was run first"
 MOST_EXAMPLES = 20
@@ -181,6 +183,22 @@ def replay(
         if len(ran) < len(steps) or not all(one.worked for one in ran):
             return followed
         return replace(followed, examples=_run_examples(environment, examples, state, running, counter_tests))
+
+
+def named(job: Job, step: Step) -> str:
+    """Quote a step, after its place in the docs' source."""
+    line = line_of(job, step)
+    where = f"{line.file}:{line.file_line} " if line else ""
+    return f"{where}`{clip(step.text, 200)}`"
+
+
+def line_of(job: Job, step: Step) -> DocLine | None:
+    """Return the line of the docs that a step comes from. One that we added has none."""
+    artifact = job.artifact
+    if step.why == ADDED or step.doc not in artifact.docs:
+        return None
+    line = line_of_doc(step.doc, step.line, step.text.partition(" ")[0], artifact.docs, artifact.origins)
+    return artifact.trace_back(line, line.text)
 
 
 def why_not_scripted(check: Check, task: Task) -> str | None:

@@ -91,9 +91,16 @@ def _copies(trajectory: Trajectory, docs: Mapping[str, bytes], is_known: bool) -
             for given, copy in _sources(link, docs)[:1]:
                 status: _CommandStatus = "hidden"
                 if (is_told or is_believed) and is_shown_to_work(line, position):
-                    status = "failed" if result.extra.failed or failed_copy(result.content, line) else "worked"
+                    has_failed = result.extra.failed or _has_a_failed_copy(result.content, line, docs[given.path])
+                    status = "failed" if has_failed else "worked"
                 output = strip_escapes(result.content)
                 yield _Typed(step, link, status, output, given, copy)
+
+
+def _has_a_failed_copy(output: str, line: str, doc: bytes) -> bool:
+    """Whether a script could not put a file in place. The line may also print a doc that quotes such an error."""
+    failed = failed_copy(output, line)
+    return failed is not None and failed.line not in decode(doc)
 
 
 def _line_of(call: ToolCall) -> str:

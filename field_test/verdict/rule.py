@@ -198,7 +198,7 @@ def void_scorecard(cell: str, round: int, attempt: int, reason: Reason, detail: 
 
 def bars_a_pass(card: Scorecard) -> bool:
     """Whether this attempt keeps its cell from passing, however the other rounds went: it may hide a failure."""
-    was_held_back = card.reason in (Reason.DENIED, Reason.BLOCKED_HOST)
+    was_held_back = card.reason in (Reason.DENIED, Reason.BLOCKED_HOST, Reason.STUB_STUCK)
     return was_held_back or is_outcome_lost(card) or bool(doubtful_checks(card))
 
 

@@ -77,11 +77,12 @@ def test_a_hidden_command_that_needs_a_readers_edit_is_tried_in_the_agents_proje
 
 
 SETUP = "node node_modules/widget/setup.js"
+BY_HAND = "Create the file `done.txt` by hand."
 WANTS_A_KEY = "process.env.WIDGET_KEY.trim()"
 
 
 def stub_follows(gate, code, after="", tables=DONE_CHECK):
-    """Have the stub follow docs whose one step runs this code, which never does the work."""
+    """Have the stub follow docs whose first step runs this code, which never does the work."""
     guide = f"# Setup\n\n```sh\n{SETUP}\n```\n\n{after}\n"
     return gate.npm(tables=tables, files={"GUIDE.md": guide, "setup.js": code}).run(agent="stub:compliant")
 
@@ -89,8 +90,12 @@ def stub_follows(gate, code, after="", tables=DONE_CHECK):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "after", "words"),
-    [(WANTS_A_KEY, "", "it wants WIDGET_KEY"), ("", "Create the file `done.txt` by hand.", "only a reader")],
-    ids=["a key", "an edit"],
+    [
+        (WANTS_A_KEY, "", "it wants WIDGET_KEY"),
+        ("", "```sh\nexport WIDGET_KEY=<your-api-key>\n```", "it has the blank"),
+        ("", BY_HAND, "only a reader"),
+    ],
+    ids=["a key", "a blank", "an edit"],
 )
 def test_docs_are_not_failed_for_what_a_reader_has_and_the_stub_has_not(gate, code, after, words):
     assert words in stub_follows(gate, code, after).expect(2, "stub-stuck").stdout
@@ -108,3 +113,9 @@ def test_a_script_that_exits_0_after_a_failed_copy_does_not_pass_the_check(gate)
     code = 'require("child_process").spawnSync("cp", ["bin/wigdet", "."], {stdio: "inherit"})'
     run = stub_follows(gate, code, tables=DOCS_CHECK).expect(2, "broken-check")
     assert "bin/wigdet" in run.checks["docs work"]["detail"]
+
+
+@pytest.mark.slow
+def test_an_edit_that_the_stub_left_out_does_not_excuse_what_the_docs_did(gate):
+    no_key = '[[checks]]\nname = "no key"\ntype = "file"\npath = "key.txt"\nnegate = true\n'
+    stub_follows(gate, 'require("fs").writeFileSync("key.txt", "k")', BY_HAND, DONE_CHECK + no_key).expect(1, "checks")

@@ -32,15 +32,16 @@ def test_the_outcome_and_whether_it_is_retried(facts, outcome, reason, is_retrie
     assert (card.outcome, card.reason, rule.is_retried(card)) == (outcome, reason, is_retried)
 
 
+@pytest.mark.parametrize(("reason", "advice"), [(Reason.DENIED, "approval"), (Reason.STUB_STUCK, "real agent")])
 @pytest.mark.parametrize(("other_round", "verdict"), [(PASSED, "inconclusive"), (FAILED, "fail")])
-def test_a_cell_with_a_denied_round_cannot_pass_though_it_has_rounds_enough(other_round, verdict):
+def test_a_cell_with_a_held_back_round_cannot_pass_though_it_has_rounds_enough(other_round, verdict, reason, advice):
     names = dict.fromkeys(("id", "scenario", "arm", "fixture", "persona", "agent", "source"), "c")
     cell = PlannedCell(**names, rounds=2, needed=1, retries=0)
     cards = (
         rule.scorecard("c", 1, 1, rule.Facts(ARRIVED, [], [other_round])),
-        rule.scorecard("c", 2, 1, rule.Facts(ARRIVED, [DENIED], [FAILED])),
+        rule.scorecard("c", 2, 1, rule.Facts(ARRIVED, [DENIED.replace(reason=reason)], [FAILED])),
     )
     run = Run(id="r", created="", package="p", config_path="", config={}, flags={}, cells=[cell])
     summary = summarise(StoredRun(Path("r"), run, cards))
     assert summary.verdict == verdict
-    assert ("approval" in "".join(summary.advice)) == (verdict == "inconclusive")
+    assert (advice in "".join(summary.advice)) == (verdict == "inconclusive")
