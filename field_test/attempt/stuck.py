@@ -12,7 +12,7 @@ from field_test.records.trajectory import Trajectory
 from field_test.steps.step import FOR_A_READER
 
 # The doubts in which a step lacks something that a reader would have.
-_LACKS = ("blank", "login", "blocked-host", "missing-tool", "machine", "manual-step", "fixture")
+_LACKS = ("blank", "login", "blocked-host", "missing-tool", "machine", "manual-step")
 
 
 def may_be_stuck(job: Job, card: Scorecard) -> bool:
@@ -43,8 +43,13 @@ def _failed(card: Scorecard) -> list[str]:
 
 
 def _lack_at_the_failure(job: Job) -> str | None:
-    failure = follow_docs(job).failure
-    if failure is None or failure.blame.level != "doubt" or failure.blame.reason not in _LACKS:
+    """Name what the failed step lacks. A missing file counts only after a step in which a reader may have made it."""
+    followed = follow_docs(job)
+    failure = followed.failure
+    if failure is None or failure.blame.level != "doubt":
+        return None
+    lacks_a_readers_file = failure.blame.reason == "fixture" and followed.manual_before(failure.step)
+    if failure.blame.reason not in _LACKS and not lacks_a_readers_file:
         return None
     return f"{named(job, failure.step)}: {failure.blame.message}\n{failure.blame.advice}"
 

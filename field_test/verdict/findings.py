@@ -41,7 +41,7 @@ REASONS: dict[Reason, str] = {
     Reason.AUTH: "The agent had no valid key or login",
     Reason.BLOCKED_HOST: "The closed network refused a host that the docs, the build or an install needs",
     Reason.DENIED: "The agent's CLI refused a tool call that needs a person's approval",
-    Reason.STUB_STUCK: "The stub met a step that needs a key, a tool, a file or a reader",
+    Reason.STUB_STUCK: "The stub met a step that needs a key, a tool, a host or a reader",
     Reason.SETUP: "The fixture, a service, the sandbox or the disk broke",
     Reason.BROKEN_CHECK: "A check could not do its job",
     Reason.INTERRUPTED: "The gate was stopped during the attempt",

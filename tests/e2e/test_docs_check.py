@@ -94,8 +94,9 @@ def stub_follows(gate, code, after="", tables=DONE_CHECK):
         (WANTS_A_KEY, "", "it wants WIDGET_KEY"),
         ("", "```sh\nexport WIDGET_KEY=<your-api-key>\n```", "it has the blank"),
         ("", BY_HAND, "only a reader"),
+        ("", "Save your key as `key.json` in this folder. Then:\n\n```sh\nnode key.json\n```", "it needs"),
     ],
-    ids=["a key", "a blank", "an edit"],
+    ids=["a key", "a blank", "an edit", "a file"],
 )
 def test_docs_are_not_failed_for_what_a_reader_has_and_the_stub_has_not(gate, code, after, words):
     assert words in stub_follows(gate, code, after).expect(2, "stub-stuck").stdout
