@@ -31,7 +31,7 @@ def what_held_it_up(job: Job, card: Scorecard, trajectory: Trajectory) -> list[F
     try:
         lack = _lack_at_the_failure(job) if has_stopped else _edit_left_out(job)
     except GateError as error:
-        return [Fault(reason=Reason.SETUP, detail=f"the docs' steps could not be run: {error}", outlived=True)]
+        lack = f"what kept the docs' steps from being run again: {error}"
     if lack is None:
         return []
     detail = f"failed: {', '.join(_failed(card))}, perhaps because of {lack}"
