@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from field_test import checks
-from field_test.attempt.following import ADDED, Failure, Followed, follow_docs, line_of, named
+from field_test.attempt.doc_steps import ADDED, line_of, named
+from field_test.attempt.following import Failure, Followed, follow_docs
 from field_test.attempt.job import Job
 from field_test.attempt.judge import facts_of
 from field_test.attempt.observe import Observed, docs_seen

@@ -1,7 +1,6 @@
 """Following the docs with no agent, in a fresh project: for `check`, and as a counter-test within an attempt."""
 
 import os
-import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,33 +10,26 @@ from pathlib import Path
 
 from field_test import checks
 from field_test.agents.transcript import Transcript
+from field_test.attempt.doc_steps import ADDED, own_parts, steps_in
 from field_test.attempt.environment import Environment, open_environment
 from field_test.attempt.job import Job
 from field_test.attempt.observe import Observed, baseline_of, machine_faults, observe
-from field_test.attempt.own import own_package
 from field_test.attempt.services import serving
 from field_test.attempt.step_runner import run_steps
 from field_test.checks.check import Check, CheckContext
-from field_test.config.package import Package
-from field_test.docs import all_commands, read_doc
 from field_test.plan.task import Task
-from field_test.reading.managers import as_an_upgrade, install_command, own_manager
-from field_test.records.finding import DocLine
 from field_test.records.scorecard import CheckResult, Evidence
 from field_test.sandbox.tree import Tree
 from field_test.steps.blame import blame, why_not_run
 from field_test.steps.own import Own
-from field_test.steps.plan import places_of, plan_steps
 from field_test.steps.ran import Ran
 from field_test.steps.records import Blame, Known, OnRelease
 from field_test.steps.script import Order
 from field_test.steps.shell import ShellState
-from field_test.steps.step import Reader, Step
+from field_test.steps.step import Step
 from field_test.subjects.several import part_of
-from field_test.text import clip, decode, error_in, fill, fill_shell
-from field_test.trace.doc_commands import line_of_doc
+from field_test.text import error_in
 
-ADDED = "no step installs the package, so this was run first"
 MOST_EXAMPLES = 20
 _EXAMPLE_SECONDS = 10
 _ALL_EXAMPLES_SECONDS = 60
@@ -127,7 +119,7 @@ def follow_docs(
     """
     with _fresh_project(job) as project, serving(project, job.cell.task) as environment:
         own = own_parts(job, environment.workspace.project)
-        steps = _plan(job, environment, own, up_to)
+        steps = steps_in(job, environment, own, up_to)
         followed = Followed(steps, Known(own, is_chosen=bool(job.cell.task.follow)))
         if not followed.commands and not try_examples:
             return followed
@@ -152,7 +144,7 @@ def planned_steps(job: Job) -> tuple[list[Step], Own]:
     """Return the steps that `follow_docs` would go by, and what is under test. Nothing is run."""
     with _fresh_project(job) as environment:
         own = own_parts(job, environment.workspace.project)
-        return _plan(job, environment, own, None), own
+        return steps_in(job, environment, own, None), own
 
 
 def commands_to_run(job: Job) -> list[str]:
@@ -185,22 +177,6 @@ def replay(
         return replace(followed, examples=_run_examples(environment, examples, state, running, counter_tests))
 
 
-def named(job: Job, step: Step) -> str:
-    """Quote a step, after its place in the docs' source."""
-    line = line_of(job, step)
-    where = f"{line.file}:{line.file_line} " if line else ""
-    return f"{where}`{clip(step.text, 200)}`"
-
-
-def line_of(job: Job, step: Step) -> DocLine | None:
-    """Return the line of the docs that a step comes from. One that we added has none."""
-    artifact = job.artifact
-    if step.why == ADDED or step.doc not in artifact.docs:
-        return None
-    line = line_of_doc(step.doc, step.line, step.text.partition(" ")[0], artifact.docs, artifact.origins)
-    return artifact.trace_back(line, line.text)
-
-
 def why_not_scripted(check: Check, task: Task) -> str | None:
     """Say why following the docs with no agent cannot be judged by this check, if it cannot."""
     needs = check.needs()
@@ -211,16 +187,6 @@ def why_not_scripted(check: Check, task: Task) -> str | None:
     if task.is_usage and not task.follow:
         return "the task is to use the package, and no `follow` names steps that do it"
     return None
-
-
-def own_parts(job: Job, project: Path) -> Own:
-    """Collect the names, files and hosts of what is under test. Call it before any step has run."""
-    told = job.artifact.stub_task(None)
-    folders = (path.name for main in told.mains for path in (project / told.skill / main).parent.glob("*/"))
-    site, repo = job.context.file.config.site, job.context.file.config.repo
-    hosts = (*([site.address.host] if site else ()), *(repo.forge.forms if repo else ()))
-    own = own_package(job.artifact)
-    return replace(own, skill=told.skill, plugin=told.plugin, skill_folders=tuple(folders), hosts=hosts)
 
 
 @contextmanager
@@ -326,51 +292,3 @@ def _with_programs_on_path(state: ShellState, environment: Environment) -> Shell
     path = state.variables.get("PATH", environment.env["PATH"])
     programs = environment.workspace.project / state.folder / "node_modules/.bin"
     return replace(state, variables={**state.variables, "PATH": f"{programs}{os.pathsep}{path}"})
-
-
-def _plan(job: Job, environment: Environment, own: Own, up_to: tuple[str, int] | None) -> list[Step]:
-    task = job.cell.task
-    if task.is_drill and not up_to:
-        return [Step("", 1, fill_shell(command, environment.variables)) for command in task.solution or ()]
-    told = job.artifact.stub_task(None).loading(task.loads)
-    reader = Reader(
-        package=own.package,
-        version=told.version,
-        programs=own.programs,
-        fill={blank: fill(value, environment.variables) for blank, value in task.fill.items()},
-        has_file=environment.workspace.tree.is_file,
-        has_tool=lambda name: shutil.which(name, path=environment.env["PATH"]) is not None,
-        skill=told.skill,
-        plugin=told.plugin,
-        project=str(environment.workspace.project),
-        is_upgrading=told.is_upgrade,
-    )
-    docs = {path: decode(data) for path, data in job.artifact.docs.items()}
-    followed = {path: text for path, text in docs.items() if task.follow or path not in told.references}
-    steps = plan_steps(followed, task.follow, reader)
-    if up_to:
-        steps = _up_to(steps, docs, *up_to)
-    package = job.context.file.config.package
-    return _with_an_install(steps, next(iter(docs), ""), package, reader) if package else steps
-
-
-def _up_to(steps: Sequence[Step], docs: dict[str, str], doc: str, line: int) -> list[Step]:
-    """Keep the steps before a line of a doc, and then the command there."""
-    last = next((step for step in steps if (step.doc, step.line) == (doc, line)), None)
-    if last is None:
-        commands = all_commands(read_doc(doc, docs.get(doc, "")))
-        last = next((Step(doc, line, command.text) for command in commands if command.line == line), None)
-    earlier = list(takewhile(lambda step: step != last and (step.doc != doc or step.line < line), steps))
-    return [*earlier, replace(last, role="run", why="")] if last else earlier
-
-
-def _with_an_install(steps: list[Step], doc: str, package: Package, reader: Reader) -> list[Step]:
-    """Put an install before steps that have none. `npx tide` counts as one only if `install` lists "run"."""
-    places = places_of(steps, package.name)
-    if "project" in places or "global" in places or (places and "run" in package.places):
-        return steps
-    first = next((step for step in steps if step.role == "run"), Step(doc, 1, ""))
-    manager = own_manager(package.ecosystem, reader.has_file)
-    wanted = as_an_upgrade(manager, package.name) if reader.is_upgrading else package.name
-    command = install_command(manager, wanted, reader.has_file, is_global="project" not in package.places)
-    return [Step(first.doc, first.line, command, why=ADDED), *steps]

@@ -4,7 +4,8 @@ The docs say "Put your key in .env", and `stub:compliant` has no key. The check 
 docs, so the attempt is void, just as `field-test check` would exit 2.
 """
 
-from field_test.attempt.following import follow_docs, named, planned_steps
+from field_test.attempt.doc_steps import named
+from field_test.attempt.following import follow_docs, planned_steps
 from field_test.attempt.job import Job
 from field_test.errors import GateError
 from field_test.records.scorecard import Fault, Reason, Scorecard

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from field_test.attempt.following import ADDED, Followed, commands_to_run, follow_docs, replay
+from field_test.attempt.doc_steps import ADDED
+from field_test.attempt.following import Followed, commands_to_run, follow_docs, replay
 from field_test.attempt.job import Job, PreparedFixture
 from field_test.errors import GateError
 from field_test.plan.cells import Cell

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from field_test.attempt.following import ADDED, Failure, Followed, why_not_scripted
+from field_test.attempt.doc_steps import ADDED
+from field_test.attempt.following import Failure, Followed, why_not_scripted
 from field_test.config.model import Config
 from field_test.docs import read_doc
 from field_test.docs.origins import FileLine
